@@ -1,0 +1,204 @@
+"""From the parts of a stream to one checked reply."""
+
+from collections.abc import AsyncIterable, Sequence
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from mycomodel import jsontext
+from mycomodel.content import Citation, Content, Image, Text, Thinking
+from mycomodel.errors import GenerateError, MalformedResponseError, ParseError
+from mycomodel.messages import AssistantMessage, Replay, ToolUse, TurnEndReason
+from mycomodel.parts import (
+    CitationDelta,
+    ContentKind,
+    ContentStart,
+    GenerationEvent,
+    GenerationFailure,
+    ImageDelta,
+    MessageStart,
+    TextDelta,
+    ThinkingDelta,
+    TokenUsage,
+    ToolUseDelta,
+    ToolUseStart,
+    TurnEnd,
+)
+
+T = TypeVar("T")
+
+DELTA_TYPES: dict[ContentKind, type[TextDelta | ThinkingDelta | ImageDelta]] = {
+    ContentKind.TEXT: TextDelta,
+    ContentKind.THINKING: ThinkingDelta,
+    ContentKind.REDACTED_THINKING: ThinkingDelta,
+    ContentKind.IMAGE: ImageDelta,
+}
+
+
+class GenerateOutput(Struct, frozen=True):
+    """A complete reply. Append its `message` to the history."""
+
+    content: tuple[Content, ...]
+    tool_uses: tuple[ToolUse, ...]
+    turn_end_reason: TurnEndReason
+    usage: TokenUsage | None = None
+    raw_end_reason: str | None = None
+    model: str | None = None
+    request_id: str | None = None
+    replay: Replay | None = None
+
+    @property
+    def text(self) -> str:
+        """All text blocks, joined with nothing."""
+        return "".join([block.text for block in self.content if isinstance(block, Text)])
+
+    @property
+    def message(self) -> AssistantMessage:
+        """The reply as a message for the history."""
+        return AssistantMessage(self.content, self.tool_uses, self.turn_end_reason, self.replay)
+
+    def parse(self, into: type[T]) -> T:
+        """The text, which is JSON, as a type. Raises `ParseError` if it is cut or does not fit."""
+        from mycomodel.typed import parse_output
+
+        if self.turn_end_reason is TurnEndReason.MAX_TOKENS:
+            raise ParseError("the reply was cut by the token limit; raise max_output_tokens")
+        return parse_output(self, into)
+
+    @staticmethod
+    async def from_generation(stream: AsyncIterable[GenerationEvent]) -> "GenerateOutput":
+        """Read a stream to its end. Raises the cause if it fails."""
+        reply = MessageAccumulator()
+        async for event in stream:
+            reply.push(event)
+        return reply.finish()
+
+
+class MessageAccumulator:
+    """Collects the parts of one reply: `push` each, then `finish`."""
+
+    def __init__(self) -> None:
+        self._start = MessageStart()
+        self._blocks: dict[int, tuple[ContentKind, list[str], list[Citation]]] = {}
+        self._calls: dict[int, tuple[str, list[str]]] = {}
+        # Where each type of delta goes, by index: one lookup both checks and routes it.
+        self._open: dict[type, dict[int, list[Any]]] = {
+            delta: {} for delta in (TextDelta, ThinkingDelta, ImageDelta, CitationDelta)
+        }
+        self._open_calls: dict[int, list[str]] = {}
+        self._usage: TokenUsage | None = None
+        self._replay: Replay | None = None
+        self._end: TurnEnd | None = None
+        self._failure: GenerateError | None = None
+
+    def push(self, part: GenerationEvent) -> None:
+        """Add a part. Raises `MalformedResponseError` if it is out of place.
+
+        A failure raises its cause, here and in `finish`.
+        """
+        event: Any = part
+        kind = type(part)
+        try:
+            if kind is ToolUseDelta:
+                self._open_calls[event.index].append(event.input_json_delta)
+            elif kind in self._open:
+                self._open[kind][event.index].append(event.delta)
+            else:
+                self._mark(part)
+        except KeyError:
+            raise self._fail(f"{kind.__name__} for index {event.index}, not open") from None
+
+    def finish(self) -> GenerateOutput:
+        """The reply. Raises `MalformedResponseError` if it, or a call in it, is not whole."""
+        if self._failure:
+            raise self._failure
+        if (end := self._end) is None:
+            raise self._fail("the stream ended before the turn did")
+        content = [
+            build_block(kind, "".join(text), cited) for kind, text, cited in self._blocks.values()
+        ]
+        try:
+            calls = [
+                build_call(name, "".join(pieces), end.reason)
+                for name, pieces in self._calls.values()
+            ]
+        except MalformedResponseError as error:
+            raise self._fail(str(error)) from None
+        return GenerateOutput(
+            tuple(content),
+            tuple(calls),
+            end.reason,
+            self._usage,
+            end.raw_reason,
+            self._start.model,
+            self._start.request_id,
+            self._replay,
+        )
+
+    def _mark(self, part: GenerationEvent) -> None:
+        match part:
+            case ContentStart(index, kind):
+                self._expect_next(part, len(self._blocks))
+                _, pieces, citations = self._blocks[index] = (kind, [], [])
+                self._open[DELTA_TYPES[kind]][index] = pieces
+                if kind == ContentKind.TEXT:
+                    self._open[CitationDelta][index] = citations
+            case ToolUseStart(index, name):
+                self._expect_next(part, len(self._calls))
+                self._open_calls[index] = []
+                self._calls[index] = (name, self._open_calls[index])
+            case TokenUsage():
+                self._usage = part
+            case Replay():
+                self._replay = part
+            case MessageStart() | TurnEnd() if self._end:
+                raise self._fail(f"{type(part).__name__} after the end of the turn")
+            case MessageStart():
+                self._start = part
+            case TurnEnd():
+                self._end = part
+                for sinks in (self._open_calls, *self._open.values()):
+                    sinks.clear()
+            case GenerationFailure(cause):
+                self._failure = cause
+                raise cause
+            case _:
+                raise TypeError(f"expected a MessagePart, not {type(part).__name__}")
+
+    def _expect_next(self, start: ContentStart | ToolUseStart, expected: int) -> None:
+        if self._end or start.index != expected:
+            raise self._fail(f"{type(start).__name__} with index {start.index} is out of order")
+
+    def _fail(self, message: str) -> GenerateError:
+        texts = ("".join(text) for kind, text, _ in self._blocks.values() if kind == "text")
+        self._failure = MalformedResponseError(
+            message, partial_text="".join(texts), usage=self._usage
+        )
+        return self._failure
+
+
+def build_block(kind: ContentKind, text: str, citations: Sequence[Citation]) -> Content:
+    if kind == ContentKind.TEXT:
+        return Text(text, tuple(citations))
+    if kind == ContentKind.IMAGE:
+        return Image(text)
+    return Thinking(text, redacted=kind == ContentKind.REDACTED_THINKING)
+
+
+def build_call(name: str, arguments: str, reason: TurnEndReason) -> ToolUse:
+    """The one gate that every runnable call passes. Raises `MalformedResponseError`."""
+    try:
+        value = jsontext.decode(arguments) if arguments.strip() else None
+        jsontext.check(value)
+    except ValueError as error:
+        fault = f"has arguments that are not valid JSON: {error}"
+    else:
+        if isinstance(value, dict):
+            return ToolUse(name, value)
+        # No arguments and arguments that never came look alike; only the ending tells.
+        if value is None and reason in (TurnEndReason.TOOL_USE, TurnEndReason.END_TURN):
+            return ToolUse(name, {})
+        fault = "has arguments that are not a JSON object"
+    if reason == TurnEndReason.MAX_TOKENS:
+        fault = "was cut by the token limit; raise max_output_tokens"
+    raise MalformedResponseError(f"the call of {name!r} {fault}")

@@ -1,0 +1,98 @@
+"""JSON in and out, with the cases that msgspec refuses or would change without a word."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+MAX_DEPTH = 200
+"""The deepest nesting accepted in a tool input, a schema or a provider's own block."""
+
+_encoder = msgspec.json.Encoder()
+_decoder = msgspec.json.Decoder()
+
+
+def mend_surrogates(text: str) -> str:
+    """Join the halves of surrogate pairs, and put U+FFFD for each half that stands alone."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def encode(value: object, write: Callable[[Any], bytes] = _encoder.encode) -> bytes:
+    """Compact JSON. Providers refuse lone surrogates, so those are mended."""
+    try:
+        return write(value)
+    except UnicodeEncodeError:
+        return write(_mended(value))
+
+
+def encode_lines(values: list[Any]) -> bytes:
+    """One line for each value, so that the bytes do not depend on how a list is cut up."""
+    return encode(values, _encoder.encode_lines)
+
+
+def encode_checked(value: object) -> bytes:
+    """Like `encode`, but raises `ValueError` for anything that JSON cannot hold."""
+    try:
+        encoded = _encoder.encode(value)
+        if len(encoded) < 2 * MAX_DEPTH and _decoder.decode(encoded) == value:
+            return encoded  # Too short to be too deep, and nothing was changed.
+    except (TypeError, ValueError, RecursionError, msgspec.MsgspecError):
+        pass
+    check(value)
+    return encode(value)
+
+
+def decode(data: bytes | str) -> Any:
+    """Parse JSON that may hold lone surrogates or bad UTF-8. Raises `ValueError`."""
+    try:
+        try:
+            return _decoder.decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            return json.loads(data if isinstance(data, str) else data.decode(errors="replace"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def check(value: object, arrays: tuple[type, ...] = (list, tuple)) -> None:
+    """Raise `ValueError`, naming the place, unless the value is plain JSON."""
+    if fault := _find_fault(value, arrays, MAX_DEPTH):
+        what, *path = fault
+        place = "".join(f"[{step!r}]" for step in path[:-9:-1])
+        raise ValueError(f"{what} at {place}" if place else what)
+
+
+def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | None:
+    """What is wrong, then the path to it from the inside out."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            return ["a key that is not a string"]
+        children: Any = value.items()
+    elif isinstance(value, arrays):
+        children = enumerate(value)  # type: ignore[arg-type,var-annotated]
+    elif isinstance(value, float):
+        return None if math.isfinite(value) else [f"the non-finite number {json.dumps(value)}"]
+    elif value is None or isinstance(value, str | int):
+        return None
+    else:
+        return [f"a value of type {type(value).__name__}"]
+    if not room:
+        return [f"nesting deeper than {MAX_DEPTH} levels"]
+    for step, child in children:
+        if type(child) is not str and (fault := _find_fault(child, arrays, room - 1)):
+            fault.append(step)
+            return fault
+    return None
+
+
+def _mended(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else mend_surrogates(value)
+    if isinstance(value, list | tuple):
+        return [_mended(item) for item in value]
+    if isinstance(value, dict):
+        return {_mended(key): _mended(item) for key, item in value.items()}
+    if isinstance(value, msgspec.Struct):
+        return _mended(msgspec.to_builtins(value, builtin_types=[msgspec.Raw]))
+    return value

@@ -1,0 +1,155 @@
+"""The messages of a history. Result *j* answers call *j* of the assistant message before it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from msgspec.structs import force_setattr
+
+from mycomodel.checks import require, require_each, require_member
+from mycomodel.content import Content, Text, Value
+
+T = TypeVar("T")
+
+
+class TurnEndReason(StrEnum):
+    """Why a turn ended. To decide whether to run tools, look at `tool_uses` instead."""
+
+    END_TURN = "end_turn"
+    MAX_TOKENS = "max_tokens"
+    TOOL_USE = "tool_use"
+    PAUSED = "paused"
+    OTHER = "other"
+
+
+class ToolUse(Value, frozen=True):
+    """A complete call of a tool. `input` is a JSON object."""
+
+    name: str
+    input: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        require(self, "name", str)
+        require(self, "input", dict)
+
+    def parse(self, into: type[T]) -> T:
+        """The input as a type. Raises `ParseError`, worded to be sent back to the model."""
+        from mycomodel.typed import parse_input
+
+        return parse_input(self.name, self.input, into)
+
+
+class ToolResult(Value, frozen=True):
+    """The answer to one call."""
+
+    content: tuple[Content, ...]
+    is_error: bool = False
+
+    if TYPE_CHECKING:
+
+        def __init__(self, content: str | Iterable[Content], is_error: bool = False) -> None: ...
+
+    def __post_init__(self) -> None:
+        _keep_content(self)
+        require(self, "is_error", bool)
+
+
+class Piece(Value, frozen=True):
+    """One block of a turn as the provider laid it out.
+
+    `refs` points into the turn's `tool_uses` for a call and into its `content` otherwise.
+    `id` is kept only where other state depends on it. `state` is in the protocol's own terms.
+    """
+
+    kind: Literal["text", "reasoning", "call", "server_call", "server_result"]
+    refs: tuple[int, ...] = ()
+    id: str | None = None
+    state: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies an empty default)
+
+
+class Replay(Value, frozen=True):
+    """What a provider needs to be given its own turn back. Treat it as opaque.
+
+    It is used only for the endpoint that made it, and only while the turn is unedited.
+    """
+
+    origin: str
+    """A digest of the protocol, the endpoint and the model."""
+    digest: str
+    """A digest of the turn's content, its calls and `layout`."""
+    layout: tuple[Piece, ...]
+    prefix: str | None = None
+    """A digest of what was sent before the turn, if its signatures depend on that."""
+    continues: str | None = None
+    """A digest of the unfinished turns that this one goes on from."""
+
+    def __repr__(self) -> str:
+        return f"<Replay {self.digest[:8]}>"
+
+    def into_result(self) -> "Replay":
+        """This part; only a failure raises."""
+        return self
+
+
+class UserMessage(Value, frozen=True, tag="user"):
+    """What the user says. A `str` is one `Text`."""
+
+    content: tuple[Content, ...]
+
+    if TYPE_CHECKING:
+
+        def __init__(self, content: str | Iterable[Content]) -> None: ...
+
+    def __post_init__(self) -> None:
+        _keep_content(self)
+
+
+class AssistantMessage(Value, frozen=True, tag="assistant"):
+    """One turn of the model. It is valid everywhere with or without its `replay`."""
+
+    content: tuple[Content, ...]
+    tool_uses: tuple[ToolUse, ...] = ()
+    turn_end_reason: TurnEndReason | None = None
+    replay: Replay | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            content: str | Iterable[Content],
+            tool_uses: Iterable[ToolUse] = (),
+            turn_end_reason: TurnEndReason | None = None,
+            replay: Replay | None = None,
+        ) -> None: ...
+
+    def __post_init__(self) -> None:
+        _keep_content(self)
+        require_each(self, "tool_uses", ToolUse)
+        require(self, "replay", Replay | None)
+        if self.turn_end_reason is not None:
+            require_member(self, "turn_end_reason", TurnEndReason)
+
+
+class ToolResults(Value, frozen=True, tag="tool_results"):
+    """One result for each call of the message before, in the order of the calls."""
+
+    tool_use_results: tuple[ToolResult, ...]
+
+    if TYPE_CHECKING:
+
+        def __init__(self, tool_use_results: Iterable[ToolResult]) -> None: ...
+
+    def __post_init__(self) -> None:
+        require_each(self, "tool_use_results", ToolResult)
+
+
+Message = UserMessage | AssistantMessage | ToolResults
+"""One entry of a history."""
+
+
+def _keep_content(owner: UserMessage | AssistantMessage | ToolResult) -> None:
+    given: object = owner.content
+    if isinstance(given, str):
+        force_setattr(owner, "content", (Text(given),))
+    else:
+        require_each(owner, "content", Content)

@@ -1,0 +1,138 @@
+"""The events of a stream: the parts of a reply, or the failure that ends it.
+
+Content blocks and tool uses are numbered separately, from 0. Deltas of different blocks may
+interleave. Everything is provisional until `TurnEnd`.
+"""
+
+from enum import StrEnum
+from typing import NoReturn, Self
+
+from msgspec import Struct
+
+from mycomodel.content import Citation
+from mycomodel.errors import GenerateError
+from mycomodel.messages import Replay, TurnEndReason
+
+
+class ContentKind(StrEnum):
+    """The kind of block that a `ContentStart` opens."""
+
+    TEXT = "text"
+    THINKING = "thinking"
+    REDACTED_THINKING = "redacted_thinking"
+    IMAGE = "image"
+
+
+class _Part(Struct, frozen=True, gc=False):
+    def into_result(self) -> Self:
+        """This part; only a failure raises."""
+        return self
+
+
+class MessageStart(_Part, frozen=True):
+    """The first part: the model that answers and the request's id, as the server gives them."""
+
+    model: str | None = None
+    request_id: str | None = None
+
+
+class ContentStart(_Part, frozen=True):
+    """Content block `index` begins."""
+
+    index: int
+    kind: ContentKind
+
+
+class TextDelta(_Part, frozen=True):
+    """More text for a text block."""
+
+    index: int
+    delta: str
+
+
+class ThinkingDelta(_Part, frozen=True):
+    """More text for a thinking block."""
+
+    index: int
+    delta: str
+
+
+class ImageDelta(_Part, frozen=True):
+    """More of an image's source."""
+
+    index: int
+    delta: str
+
+
+class CitationDelta(_Part, frozen=True):
+    """One more citation for a text block."""
+
+    index: int
+    delta: Citation
+
+
+class ToolUseStart(_Part, frozen=True):
+    """Call `index` begins. It may be run only once the whole reply has succeeded."""
+
+    index: int
+    name: str
+
+
+class ToolUseDelta(_Part, frozen=True):
+    """More of the JSON text of a call's input."""
+
+    index: int
+    input_json_delta: str
+
+
+class TokenUsage(_Part, frozen=True):
+    """The tokens of one request. The last three counts are subsets, never extras."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_input_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+class TurnEnd(_Part, frozen=True):
+    """The last part of a good reply. `raw_reason` is the provider's own word, if it gave one."""
+
+    reason: TurnEndReason
+    raw_reason: str | None = None
+
+
+class GenerationFailure(Struct, frozen=True):
+    """The last event of a failed attempt. `retry_after` is in seconds."""
+
+    cause: GenerateError
+    retryable: bool = False
+    retry_after: float | None = None
+
+    @classmethod
+    def of(cls, cause: GenerateError) -> Self:
+        """The failure that carries an error's own retry advice."""
+        return cls(cause, cause.retryable, cause.retry_after)
+
+    def into_result(self) -> NoReturn:
+        """Raise the cause."""
+        raise self.cause
+
+
+ContentDelta = TextDelta | ThinkingDelta | ImageDelta | CitationDelta
+"""An addition to a content block."""
+
+MessagePart = (
+    MessageStart
+    | ContentStart
+    | ContentDelta
+    | ToolUseStart
+    | ToolUseDelta
+    | TokenUsage
+    | Replay
+    | TurnEnd
+)
+"""Any event but a failure."""
+
+GenerationEvent = MessagePart | GenerationFailure
+"""What a `Generation` yields."""
