@@ -1,0 +1,1 @@
+"""What mycomodel costs beside other Python clients. Run `python -m benchmarks --help`."""
