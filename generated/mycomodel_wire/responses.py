@@ -1,0 +1,816 @@
+# Generated from schemas/responses.json by `make regen`. Do not edit.
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypeAlias
+
+from msgspec import UNSET, Struct, UnsetType
+
+
+class FunctionTool(Struct, gc=False, kw_only=True):
+    type: Literal['function'] | UnsetType = 'function'
+    name: str
+    parameters: dict[str, Any]
+    strict: bool
+    description: str | UnsetType = UNSET
+
+
+Tool: TypeAlias = FunctionTool | dict[str, Any]
+
+
+class InputText(Struct, gc=False, kw_only=True, tag_field='type', tag='input_text'):
+    text: str
+
+
+class InputImage(Struct, gc=False, kw_only=True, tag_field='type', tag='input_image'):
+    detail: Literal['low', 'high', 'auto', 'original']
+    image_url: str | UnsetType = UNSET
+
+
+class InputFile(Struct, gc=False, kw_only=True, tag_field='type', tag='input_file'):
+    filename: str | UnsetType = UNSET
+    file_data: str | UnsetType = UNSET
+    file_url: str | UnsetType = UNSET
+
+
+InputPart: TypeAlias = InputText | InputImage | InputFile
+
+
+class Message(Struct, gc=False, kw_only=True, tag_field='type', tag='message'):
+    role: Literal['user', 'assistant', 'system', 'developer']
+    content: list[InputPart] | str
+    phase: Literal['commentary', 'final_answer'] | UnsetType = UNSET
+
+
+class FunctionCall(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='function_call'
+):
+    call_id: str
+    name: str
+    arguments: str
+    namespace: str | UnsetType = UNSET
+
+
+class FunctionCallOutput(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='function_call_output'
+):
+    call_id: str
+    output: list[InputPart] | str
+
+
+class SummaryText(Struct, gc=False, kw_only=True):
+    type: Literal['summary_text'] | UnsetType = 'summary_text'
+    text: str
+
+
+class ReasoningText(Struct, gc=False, kw_only=True):
+    type: Literal['reasoning_text'] | UnsetType = 'reasoning_text'
+    text: str
+
+
+class Reasoning(Struct, gc=False, kw_only=True, tag_field='type', tag='reasoning'):
+    summary: list[SummaryText]
+    id: str | UnsetType = UNSET
+    encrypted_content: str | UnsetType = UNSET
+    content: list[ReasoningText] | UnsetType = UNSET
+
+
+InputItem: TypeAlias = Message | FunctionCall | FunctionCallOutput | Reasoning
+
+
+class ChooseFunction(Struct, gc=False, kw_only=True):
+    type: Literal['function'] | UnsetType = 'function'
+    name: str
+
+
+class ReasoningConfig(Struct, gc=False, kw_only=True):
+    effort: (
+        Literal['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] | UnsetType
+    ) = UNSET
+    summary: Literal['auto', 'concise', 'detailed'] | UnsetType = UNSET
+
+
+class Format(Struct, gc=False, kw_only=True):
+    type: Literal['json_schema'] | UnsetType = 'json_schema'
+    name: str
+    schema: dict[str, Any]
+    strict: bool | UnsetType = UNSET
+
+
+class TextConfig(Struct, gc=False, kw_only=True):
+    format: Format | UnsetType = UNSET
+
+
+class Request(Struct, gc=False, kw_only=True):
+    stream: bool
+    model: str | UnsetType = UNSET
+    instructions: str | UnsetType = UNSET
+    store: bool | UnsetType = UNSET
+    include: (
+        list[
+            Literal[
+                'file_search_call.results',
+                'web_search_call.results',
+                'web_search_call.action.sources',
+                'message.input_image.image_url',
+                'computer_call_output.output.image_url',
+                'code_interpreter_call.outputs',
+                'reasoning.encrypted_content',
+                'message.output_text.logprobs',
+            ]
+        ]
+        | UnsetType
+    ) = UNSET
+    max_output_tokens: int | UnsetType = UNSET
+    temperature: float | UnsetType = UNSET
+    top_p: float | UnsetType = UNSET
+    tools: list[Tool] | UnsetType = UNSET
+    input: list[InputItem] | str | UnsetType = UNSET
+    tool_choice: Literal['none', 'auto', 'required'] | ChooseFunction | UnsetType = (
+        UNSET
+    )
+    reasoning: ReasoningConfig | UnsetType = UNSET
+    text: TextConfig | UnsetType = UNSET
+
+
+class Opening(Struct, gc=False, kw_only=True):
+    id: str | None | UnsetType = UNSET
+    model: str | None | UnsetType = UNSET
+
+
+class Created(Struct, gc=False, kw_only=True, tag_field='type', tag='response.created'):
+    response: Opening | None | UnsetType = UNSET
+
+
+class Annotation(Struct, gc=False, kw_only=True):
+    url: str | None | UnsetType = UNSET
+    title: str | None | UnsetType = UNSET
+    start_index: int | None | UnsetType = UNSET
+    end_index: int | None | UnsetType = UNSET
+    file_id: str | None | UnsetType = UNSET
+    filename: str | None | UnsetType = UNSET
+
+
+class MessagePart(Struct, gc=False, kw_only=True):
+    text: str | None | UnsetType = UNSET
+    refusal: str | None | UnsetType = UNSET
+    annotations: list[Annotation] | None | UnsetType = UNSET
+
+
+class MessageItem(Struct, gc=False, kw_only=True, tag_field='type', tag='message'):
+    id: str | None | UnsetType = UNSET
+    phase: str | None | UnsetType = UNSET
+    content: list[MessagePart] | None | UnsetType = UNSET
+
+
+class CallItem(Struct, gc=False, kw_only=True, tag_field='type', tag='function_call'):
+    id: str | None | UnsetType = UNSET
+    call_id: str | None | UnsetType = UNSET
+    name: str | None | UnsetType = UNSET
+    arguments: str | None | UnsetType = UNSET
+    namespace: str | None | UnsetType = UNSET
+    status: str | None | UnsetType = UNSET
+
+
+class Thought(Struct, gc=False, kw_only=True):
+    text: str | None | UnsetType = UNSET
+
+
+class ReasoningItem(Struct, gc=False, kw_only=True, tag_field='type', tag='reasoning'):
+    id: str | None | UnsetType = UNSET
+    encrypted_content: str | None | UnsetType = UNSET
+    summary: list[Thought] | None | UnsetType = UNSET
+    content: list[Thought] | None | UnsetType = UNSET
+
+
+class ImageItem(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='image_generation_call'
+):
+    id: str | None | UnsetType = UNSET
+    result: str | None | UnsetType = UNSET
+    output_format: str | None | UnsetType = UNSET
+
+
+Item: TypeAlias = MessageItem | CallItem | ReasoningItem | ImageItem
+
+
+class ItemAdded(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_item.added'
+):
+    item: dict[str, Any]
+    output_index: int | None | UnsetType = UNSET
+
+
+class ItemDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_item.done'
+):
+    item: dict[str, Any]
+    output_index: int | None | UnsetType = UNSET
+
+
+class TextDelta(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_text.delta'
+):
+    delta: str
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+
+
+class RefusalDelta(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.refusal.delta'
+):
+    delta: str
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+
+
+class ArgumentsDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.function_call_arguments.delta',
+):
+    delta: str
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+
+
+class ArgumentsDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.function_call_arguments.done',
+):
+    arguments: str | None | UnsetType = UNSET
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+
+
+class SummaryDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.reasoning_summary_text.delta',
+):
+    delta: str
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+    summary_index: int | None | UnsetType = UNSET
+
+
+class ReasoningDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.reasoning_text.delta',
+):
+    delta: str
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+
+
+class AnnotationAdded(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.output_text.annotation.added',
+):
+    item_id: str | None | UnsetType = UNSET
+    output_index: int | None | UnsetType = UNSET
+    annotation: Annotation | None | UnsetType = UNSET
+
+
+class InputDetails(Struct, gc=False, kw_only=True):
+    cached_tokens: int | None | UnsetType = UNSET
+    cache_write_tokens: int | None | UnsetType = UNSET
+
+
+class OutputDetails(Struct, gc=False, kw_only=True):
+    reasoning_tokens: int | None | UnsetType = UNSET
+
+
+class Usage(Struct, gc=False, kw_only=True):
+    input_tokens: int | None | UnsetType = UNSET
+    output_tokens: int | None | UnsetType = UNSET
+    total_tokens: int | None | UnsetType = UNSET
+    input_tokens_details: InputDetails | None | UnsetType = UNSET
+    output_tokens_details: OutputDetails | None | UnsetType = UNSET
+
+
+class IncompleteDetails(Struct, gc=False, kw_only=True):
+    reason: str | None | UnsetType = UNSET
+
+
+class Response(Struct, gc=False, kw_only=True):
+    id: str | None | UnsetType = UNSET
+    model: str | None | UnsetType = UNSET
+    status: str | None | UnsetType = UNSET
+    output: list[dict[str, Any]] | None | UnsetType = UNSET
+    usage: Usage | None | UnsetType = UNSET
+    incomplete_details: IncompleteDetails | None | UnsetType = UNSET
+    error: Any | None | UnsetType = UNSET
+
+
+class Completed(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.completed'
+):
+    response: Response
+
+
+class Incomplete(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.incomplete'
+):
+    response: Response
+
+
+class Failed(Struct, gc=False, kw_only=True, tag_field='type', tag='response.failed'):
+    response: Response
+
+
+class Error(Struct, gc=False, kw_only=True, tag_field='type', tag='error'):
+    message: str | None | UnsetType = UNSET
+    code: str | int | None | UnsetType = UNSET
+    error: Any | None | UnsetType = UNSET
+
+
+class Keepalive(Struct, gc=False, kw_only=True, tag_field='type', tag='keepalive'):
+    pass
+
+
+class SkippedResponseAudioDelta(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.audio.delta'
+):
+    pass
+
+
+class SkippedResponseAudioDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.audio.done'
+):
+    pass
+
+
+class SkippedResponseAudioTranscriptDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.audio.transcript.delta',
+):
+    pass
+
+
+class SkippedResponseAudioTranscriptDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.audio.transcript.done',
+):
+    pass
+
+
+class SkippedResponseCodeInterpreterCallCompleted(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.code_interpreter_call.completed',
+):
+    pass
+
+
+class SkippedResponseCodeInterpreterCallInProgress(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.code_interpreter_call.in_progress',
+):
+    pass
+
+
+class SkippedResponseCodeInterpreterCallInterpreting(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.code_interpreter_call.interpreting',
+):
+    pass
+
+
+class SkippedResponseCodeInterpreterCallCodeDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.code_interpreter_call_code.delta',
+):
+    pass
+
+
+class SkippedResponseCodeInterpreterCallCodeDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.code_interpreter_call_code.done',
+):
+    pass
+
+
+class SkippedResponseCompactionCompacting(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.compaction.compacting',
+):
+    pass
+
+
+class SkippedResponseContentPartAdded(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.content_part.added'
+):
+    pass
+
+
+class SkippedResponseContentPartDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.content_part.done'
+):
+    pass
+
+
+class SkippedResponseCustomToolCallInputDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.custom_tool_call_input.delta',
+):
+    pass
+
+
+class SkippedResponseCustomToolCallInputDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.custom_tool_call_input.done',
+):
+    pass
+
+
+class SkippedResponseFileSearchCallCompleted(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.file_search_call.completed',
+):
+    pass
+
+
+class SkippedResponseFileSearchCallInProgress(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.file_search_call.in_progress',
+):
+    pass
+
+
+class SkippedResponseFileSearchCallSearching(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.file_search_call.searching',
+):
+    pass
+
+
+class SkippedResponseImageGenerationCallCompleted(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.image_generation_call.completed',
+):
+    pass
+
+
+class SkippedResponseImageGenerationCallGenerating(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.image_generation_call.generating',
+):
+    pass
+
+
+class SkippedResponseImageGenerationCallInProgress(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.image_generation_call.in_progress',
+):
+    pass
+
+
+class SkippedResponseImageGenerationCallPartialImage(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.image_generation_call.partial_image',
+):
+    pass
+
+
+class SkippedResponseInProgress(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.in_progress'
+):
+    pass
+
+
+class SkippedResponseMcpCallCompleted(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.mcp_call.completed'
+):
+    pass
+
+
+class SkippedResponseMcpCallFailed(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.mcp_call.failed'
+):
+    pass
+
+
+class SkippedResponseMcpCallInProgress(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.mcp_call.in_progress',
+):
+    pass
+
+
+class SkippedResponseMcpCallArgumentsDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.mcp_call_arguments.delta',
+):
+    pass
+
+
+class SkippedResponseMcpCallArgumentsDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.mcp_call_arguments.done',
+):
+    pass
+
+
+class SkippedResponseMcpListToolsCompleted(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.mcp_list_tools.completed',
+):
+    pass
+
+
+class SkippedResponseMcpListToolsFailed(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.mcp_list_tools.failed',
+):
+    pass
+
+
+class SkippedResponseMcpListToolsInProgress(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.mcp_list_tools.in_progress',
+):
+    pass
+
+
+class SkippedResponseOutputTextDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_text.done'
+):
+    pass
+
+
+class SkippedResponseQueued(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.queued'
+):
+    pass
+
+
+class SkippedResponseReasoningSummaryPartAdded(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.reasoning_summary_part.added',
+):
+    pass
+
+
+class SkippedResponseReasoningSummaryPartDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.reasoning_summary_part.done',
+):
+    pass
+
+
+class SkippedResponseReasoningSummaryTextDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.reasoning_summary_text.done',
+):
+    pass
+
+
+class SkippedResponseReasoningTextDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.reasoning_text.done'
+):
+    pass
+
+
+class SkippedResponseRefusalDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.refusal.done'
+):
+    pass
+
+
+class SkippedResponseShellCallCommandAdded(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.shell_call_command.added',
+):
+    pass
+
+
+class SkippedResponseShellCallCommandDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.shell_call_command.delta',
+):
+    pass
+
+
+class SkippedResponseShellCallCommandDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.shell_call_command.done',
+):
+    pass
+
+
+class SkippedResponseShellCallOutputContentDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.shell_call_output_content.delta',
+):
+    pass
+
+
+class SkippedResponseShellCallOutputContentDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.shell_call_output_content.done',
+):
+    pass
+
+
+class SkippedResponseWebSearchCallCompleted(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.web_search_call.completed',
+):
+    pass
+
+
+class SkippedResponseWebSearchCallInProgress(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.web_search_call.in_progress',
+):
+    pass
+
+
+class SkippedResponseWebSearchCallSearching(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.web_search_call.searching',
+):
+    pass
+
+
+Event: TypeAlias = (
+    Created
+    | ItemAdded
+    | ItemDone
+    | TextDelta
+    | RefusalDelta
+    | ArgumentsDelta
+    | ArgumentsDone
+    | SummaryDelta
+    | ReasoningDelta
+    | AnnotationAdded
+    | Completed
+    | Incomplete
+    | Failed
+    | Error
+    | Keepalive
+    | SkippedResponseAudioDelta
+    | SkippedResponseAudioDone
+    | SkippedResponseAudioTranscriptDelta
+    | SkippedResponseAudioTranscriptDone
+    | SkippedResponseCodeInterpreterCallCompleted
+    | SkippedResponseCodeInterpreterCallInProgress
+    | SkippedResponseCodeInterpreterCallInterpreting
+    | SkippedResponseCodeInterpreterCallCodeDelta
+    | SkippedResponseCodeInterpreterCallCodeDone
+    | SkippedResponseCompactionCompacting
+    | SkippedResponseContentPartAdded
+    | SkippedResponseContentPartDone
+    | SkippedResponseCustomToolCallInputDelta
+    | SkippedResponseCustomToolCallInputDone
+    | SkippedResponseFileSearchCallCompleted
+    | SkippedResponseFileSearchCallInProgress
+    | SkippedResponseFileSearchCallSearching
+    | SkippedResponseImageGenerationCallCompleted
+    | SkippedResponseImageGenerationCallGenerating
+    | SkippedResponseImageGenerationCallInProgress
+    | SkippedResponseImageGenerationCallPartialImage
+    | SkippedResponseInProgress
+    | SkippedResponseMcpCallCompleted
+    | SkippedResponseMcpCallFailed
+    | SkippedResponseMcpCallInProgress
+    | SkippedResponseMcpCallArgumentsDelta
+    | SkippedResponseMcpCallArgumentsDone
+    | SkippedResponseMcpListToolsCompleted
+    | SkippedResponseMcpListToolsFailed
+    | SkippedResponseMcpListToolsInProgress
+    | SkippedResponseOutputTextDone
+    | SkippedResponseQueued
+    | SkippedResponseReasoningSummaryPartAdded
+    | SkippedResponseReasoningSummaryPartDone
+    | SkippedResponseReasoningSummaryTextDone
+    | SkippedResponseReasoningTextDone
+    | SkippedResponseRefusalDone
+    | SkippedResponseShellCallCommandAdded
+    | SkippedResponseShellCallCommandDelta
+    | SkippedResponseShellCallCommandDone
+    | SkippedResponseShellCallOutputContentDelta
+    | SkippedResponseShellCallOutputContentDone
+    | SkippedResponseWebSearchCallCompleted
+    | SkippedResponseWebSearchCallInProgress
+    | SkippedResponseWebSearchCallSearching
+)
+
+
+class Count(Struct, gc=False, kw_only=True):
+    input_tokens: int

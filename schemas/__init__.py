@@ -1,0 +1,1 @@
+"""What we take from each provider's schemas, and the tool behind `make regen`."""
