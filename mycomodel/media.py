@@ -26,6 +26,8 @@ class Source(NamedTuple):
     media_type: str
     base64: str = ""
     url: str = ""
+    text: str | None = None
+    """The content of a text file."""
 
     def as_url(self) -> str:
         return self.url or f"data:{self.media_type};base64,{self.base64}"
@@ -54,7 +56,10 @@ def parse_source(source: str, default_type: str) -> Source:
     digits = start.rstrip("=")
     head = binascii.a2b_base64(digits + "A" * (-len(digits) % 4))
     # Providers refuse a declared type that the bytes contradict, so the bytes win.
-    return Source(sniff(head) or declared or default_type, source)
+    media_type = sniff(head) or declared or default_type
+    if not media_type.startswith("text/"):
+        return Source(media_type, source)
+    return Source(media_type, source, text=binascii.a2b_base64(source + "==").decode("utf-8-sig"))
 
 
 def data_url(data: bytes, media_type: str) -> str:

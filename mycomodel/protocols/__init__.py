@@ -1,0 +1,1 @@
+"""Pure translation between the vocabulary and the wire: no I/O, no asyncio, no aiohttp."""

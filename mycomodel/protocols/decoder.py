@@ -1,0 +1,177 @@
+"""From the bytes of one response to events, ending in `TurnEnd` or in exactly one failure."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from mycomodel import jsontext
+from mycomodel.config import Protocol
+from mycomodel.errors import GenerateError, MalformedResponseError, NetworkError
+from mycomodel.parts import GenerationEvent, GenerationFailure
+from mycomodel.protocols import failures
+from mycomodel.protocols.reader import Reader
+from mycomodel.protocols.sse import BOM, EventParser
+
+MAX_REPLY_BYTES = 256 * 1024 * 1024
+MAX_ERROR_BYTES = 1024 * 1024
+
+
+class Decoder:
+    """Decodes one response. It never raises: a fault is the last event. Provisional.
+
+    Give it the body in chunks of any size with `feed` until it is `done`; call `end` if the body
+    ends first, or `fail` if the connection does.
+    """
+
+    def __init__(
+        self,
+        status: int,
+        headers: Mapping[str, str],
+        reader: Reader,
+        report: Callable[[GenerateError], GenerationFailure],
+    ) -> None:
+        self.done = False
+        """The last event has been returned."""
+        self._status = status
+        self._is_error = not 200 <= status < 300
+        self._headers = headers
+        self._reader = reader
+        self._report = report
+        self._size = 0
+        self._body = bytearray()  # All of a body that is not a stream.
+        self._stream: EventParser | None = None
+        self._first_event = b""
+
+    def feed(self, chunk: bytes) -> list[GenerationEvent]:
+        """The events that this chunk completes."""
+        return self._step(self._read, chunk)
+
+    def end(self) -> list[GenerationEvent]:
+        """The last events, now that the body has ended."""
+        return self._step(self._read_end, None)
+
+    def fail(self, error: GenerateError) -> list[GenerationEvent]:
+        """The last event, now that the connection has failed with `error`."""
+        if self._is_error or self.done:
+            return self.end()  # The status says more than the lost rest of its body.
+        return [self._failure(error)]
+
+    def _step(self, read: Callable[[Any], None], chunk: bytes | None) -> list[GenerationEvent]:
+        if self.done:
+            return []
+        reader, reply = self._reader, self._reader.reply
+        failure = None
+        try:
+            read(chunk)
+            if reader.ended:
+                reader.finish()
+                self.done = True
+        except GenerateError as error:
+            failure = self._failure(error)
+        except RecursionError:
+            failure = self._failure(MalformedResponseError("the reply is nested too deeply"))
+        events, reply.parts = reply.parts, []
+        if failure:
+            events.append(failure)
+        return events
+
+    def _read(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size > MAX_REPLY_BYTES and not self._is_error:
+            raise MalformedResponseError(
+                f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MB"
+            )
+        if self._stream is None:
+            if not self._begins_stream(chunk):
+                return
+            self._stream, chunk = EventParser(), bytes(self._body) + chunk
+        if events := self._stream.feed(chunk):
+            self._first_event = self._first_event or events[0][1]
+            self._reader.read(events)
+
+    def _begins_stream(self, chunk: bytes) -> bool:
+        """Tell a stream by its first bytes, since servers mislabel. Anything else is gathered."""
+        if self._is_error:
+            self._body += chunk[: MAX_ERROR_BYTES - len(self._body)]
+            if len(self._body) == MAX_ERROR_BYTES:
+                self._read_end(None)
+            return False
+        start = (bytes(self._body[:4]) + chunk).removeprefix(BOM).lstrip()
+        if start.startswith(b"<"):
+            raise self._not_a_reply("HTML")
+        if start[:1] not in b"{[" and not BOM.startswith(start):
+            return True
+        # Whitespace before a document is a keep-alive, and is not kept.
+        self._body += chunk if self._body else start
+        if not start:
+            self._body.clear()
+        return False
+
+    def _read_end(self, _: None) -> None:
+        if self._is_error:
+            raise failures.from_status(self._status, self._headers, bytes(self._body))
+        if self._stream is None:
+            self._read_document(bytes(self._body).removeprefix(BOM))
+            return
+        for name, data in self._stream.flush():
+            self._first_event = self._first_event or data
+            if data.strip() != b"[DONE]" and _parsed(data) is None:
+                raise NetworkError("the stream ended in the middle of an event", retryable=True)
+            self._reader.read([(name, data)])
+        if not self._first_event and "event-stream" not in self._headers.get("content-type", ""):
+            raise self._not_a_reply("no events")
+        if not self._reader.ended:
+            self._reader.on_body_end()
+
+    def _read_document(self, body: bytes) -> None:
+        if not body:
+            raise self._not_a_reply("an empty body")
+        document = _parsed(body)
+        if failures.holds_error(document) or _is_bare_error(document):
+            raise failures.in_stream(document)
+        if not isinstance(document, dict):
+            raise self._not_a_reply("a body that is not a JSON object")
+        self._first_event = body
+        self._reader.reply.mending = True
+        self._reader.on_whole(document)
+        self._reader.ended = True
+
+    def _not_a_reply(self, what: str) -> GenerateError:
+        content_type = self._headers.get("content-type", "no content type")
+        return MalformedResponseError(
+            f"HTTP {self._status} came with {what} ({content_type}); {failures.CHECK_ADDRESS}"
+        )
+
+    def _failure(self, error: GenerateError) -> GenerationFailure:
+        self.done = True
+        reader, reply = self._reader, self._reader.reply
+        spoken = None if reply.started else _protocol_of(_parsed(self._first_event))
+        if spoken not in (None, reader.transcript.call.spec.protocol):
+            error = MalformedResponseError(f"the server answers in {spoken}; use that protocol")
+        error.request_id = error.request_id or reply.request_id
+        error.partial_text = error.partial_text or reply.text()
+        error.usage = reader.usage.total()
+        return self._report(error)
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return jsontext.decode(data)
+    except ValueError:
+        return None
+
+
+def _is_bare_error(document: Any) -> bool:
+    if not isinstance(document, dict) or _protocol_of(document):
+        return False
+    return any(isinstance(document.get(field), str) for field in ("message", "detail", "msg"))
+
+
+def _protocol_of(event: Any) -> Protocol | None:
+    match event:
+        case {"choices": list()}:
+            return Protocol.OPENAI_COMPLETIONS
+        case {"type": "message_start" | "message"}:
+            return Protocol.ANTHROPIC_MESSAGES
+        case {"type": "response.created"} | {"object": "response"}:
+            return Protocol.OPENAI_RESPONSES
+    return None

@@ -1,0 +1,75 @@
+"""Server-sent events, by the WHATWG rules. Time is linear in the input, however it is split."""
+
+from mycomodel.errors import MalformedResponseError
+
+MAX_EVENT_BYTES = 64 * 1024 * 1024
+BOM = b"\xef\xbb\xbf"
+
+Event = tuple[bytes, bytes]
+"""An event's name, empty if it has none, and its data."""
+
+
+class EventParser:
+    """Bytes in, events out. Ids and retry times mean nothing here, so they are skipped."""
+
+    def __init__(self) -> None:
+        self._open_line = bytearray()
+        self._name = b""
+        self._data: list[bytes] = []
+        self._held = 0  # An upper bound on the bytes of the unfinished event.
+        self._at_start = True
+        self._after_cr = False
+
+    def feed(self, chunk: bytes) -> list[Event]:
+        """The events that this chunk completes."""
+        events = []
+        name, data = self._name, self._data
+        for line in self._lines(chunk):
+            if not line:
+                if data:
+                    events.append((name, b"\n".join(data)))
+                    data = []
+                name = b""
+                continue
+            field, _, value = line.partition(b":")
+            if field == b"data":
+                data.append(value.removeprefix(b" "))
+            elif field == b"event":
+                name = value.removeprefix(b" ")
+        self._name, self._data = name, data
+
+        most = self._held + len(chunk)
+        fresh = events or not data
+        self._held = len(self._open_line) + sum(map(len, data)) if fresh else most
+        if most > MAX_EVENT_BYTES:
+            self._check_size(events)
+        return events
+
+    def flush(self) -> list[Event]:
+        """The event that the body's end left without its blank line. It may be cut."""
+        return self.feed(b"\r\r")
+
+    def _lines(self, chunk: bytes) -> list[bytes]:
+        """The lines that this chunk completes."""
+        if self._after_cr and chunk:
+            self._after_cr = False
+            chunk = chunk.removeprefix(b"\n")
+        if b"\r" in chunk:
+            self._after_cr = chunk.endswith(b"\r")
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        lines = chunk.split(b"\n")
+        rest = lines.pop()
+        if lines and self._open_line:
+            lines[0] = b"".join((self._open_line, lines[0]))
+            self._open_line.clear()
+        if lines and self._at_start:
+            lines[0] = lines[0].removeprefix(BOM)
+            self._at_start = False
+        self._open_line += rest
+        return lines
+
+    def _check_size(self, events: list[Event]) -> None:
+        if max([self._held, *(len(data) for _, data in events)]) > MAX_EVENT_BYTES:
+            raise MalformedResponseError(
+                f"one event is over the limit of {MAX_EVENT_BYTES >> 20} MB"
+            )
