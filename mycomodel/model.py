@@ -1,0 +1,84 @@
+"""A model: a codec and a transport, joined."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.errors import GenerateError
+from mycomodel.generation import Batch, Generation
+from mycomodel.messages import Message
+from mycomodel.protocols.codec import Codec, Request
+
+if TYPE_CHECKING:
+    from aiohttp import ClientSession
+
+    from mycomodel.transport import Transport
+
+
+class Model:
+    """What `new` and `connect` return. It needs no closing, and tasks and threads may share it."""
+
+    def __init__(self, config: GenerativeModelConfig, session: "ClientSession | None") -> None:
+        self._codec = Codec(config)
+        self._session = session
+        self._transport: Transport | None = None
+
+    @property
+    def config(self) -> GenerativeModelConfig:
+        """What the model was made from."""
+        return self._codec.config
+
+    def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
+        """One attempt, with the history as it is now. It is sent when the result is first read."""
+        return self._attempt(self._codec.request, history, options)
+
+    def _attempt(
+        self, encode: Callable[..., Request], history: Sequence[Message], options: Options
+    ) -> Generation:
+        try:
+            request = encode(history, **options)
+        except GenerateError as error:
+            return Generation.from_batches(_only([self._codec.failure(error)]))
+        if self._transport is None:
+            # Loaded late: aiohttp takes several times longer to import than this library.
+            from mycomodel.transport import Transport
+
+            self._transport = Transport(self._codec, self._session)
+        return Generation.from_batches(self._transport.exchange(request))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return new, (self.config,)  # A session cannot leave its process.
+
+    def __repr__(self) -> str:
+        spec = self.config.model
+        return f"<Model {spec.key!r}: {spec.api_id} over {spec.protocol}>"
+
+
+def new(config: GenerativeModelConfig, *, session: "ClientSession | None" = None) -> Model:
+    """Make a model. It is cheap, does no I/O, and reads no file or credential.
+
+    Models share one pool of connections for each event loop, unless given a `session`, which
+    stays yours to close.
+
+    Raises:
+        ModelCreationError: The configuration cannot work.
+    """
+    return Model(config, session)
+
+
+async def count_tokens(
+    config: GenerativeModelConfig, history: Sequence[Message], **options: Unpack[Options]
+) -> int:
+    """Ask the provider for the input tokens of a call, with its system prompt and tools.
+
+    Raises:
+        GenerateError: The request failed, or the protocol is Chat Completions, which cannot count.
+    """
+    model = new(config)
+    output = await model._attempt(model._codec.count_request, history, options).output()
+    assert output.usage
+    return output.usage.input_tokens
+
+
+async def _only(batch: Batch) -> AsyncIterator[Batch]:
+    yield batch

@@ -1,0 +1,41 @@
+"""What the environment says about proxies and certificates. A model reads it once."""
+
+import os
+import ssl
+from functools import cache
+from ipaddress import ip_address
+from urllib.request import getproxies, proxy_bypass
+
+from yarl import URL
+
+
+def proxy_for(url: URL) -> str | None:
+    host = url.host or ""
+    if _is_loopback(host):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(f"{host}:{url.port}"):
+        return None
+    return proxy if "://" in proxy else "http://" + proxy
+
+
+def tls_context() -> ssl.SSLContext | None:
+    """`None` where aiohttp's own will do. That one saw the environment only at import."""
+    places = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
+    return _context(*places) if any(places) else None
+
+
+@cache
+def _context(*_places: str | None) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    return address.is_loopback or address.is_unspecified

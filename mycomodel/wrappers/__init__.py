@@ -1,0 +1,1 @@
+"""Opt-in policy above a model. Each wrapper takes any `GenerativeModel`."""

@@ -1,0 +1,40 @@
+"""The rule that retry and fallback share: try again only while no part has been emitted."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any
+
+from mycomodel.config import GenerativeModelConfig
+from mycomodel.generation import Batch, Generation, GenerativeModel
+from mycomodel.messages import Message
+from mycomodel.parts import GenerationFailure
+
+NextAttempt = Callable[[GenerationFailure, int], Awaitable[Generation | None]]
+"""Given a failure and the number of attempts so far: another attempt, or `None` to give up."""
+
+
+async def until_output(attempt: Generation | None, another: NextAttempt) -> AsyncIterator[Batch]:
+    """The events of the first attempt that emits a part, or the failure of the last."""
+    made = 0
+    while attempt is not None:
+        made += 1
+        async with attempt as current:
+            batches = current.batches()
+            first = await anext(batches)
+            if not isinstance(first[0], GenerationFailure):
+                yield first
+                async for batch in batches:
+                    yield batch
+                return
+        attempt = await another(first[0], made)
+    yield first
+
+
+def snapshot(history: Sequence[Message]) -> Any:
+    """The history as it is now. Anything else is left for the model to refuse."""
+    return history[:] if isinstance(history, list) else history
+
+
+def config_of(model: GenerativeModel) -> GenerativeModelConfig | None:
+    """The configuration behind a model, if it has just one."""
+    config = getattr(model, "config", None)
+    return config if isinstance(config, GenerativeModelConfig) else None

@@ -1,0 +1,175 @@
+"""The same interface without `await`.
+
+One daemon thread runs an event loop for all blocking calls, so they share its connections and
+work inside another running loop. Threads are crossed once for each read, never for each event.
+"""
+
+import asyncio
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterator, Sequence
+from queue import SimpleQueue
+from typing import Self, Unpack
+
+from mycomodel.accumulator import GenerateOutput
+from mycomodel.config import Options
+from mycomodel.generation import Batch, Generation, GenerativeModel, Record
+from mycomodel.messages import Message
+from mycomodel.parts import GenerationEvent, TextDelta
+from mycomodel.wrappers.attempts import config_of
+from mycomodel.wrappers.background import background_loop
+
+_READS_AHEAD = 8
+
+
+def blocking(model: GenerativeModel) -> "BlockingModel":
+    """A model for code without `await`. It works in threads, after a fork and in Jupyter."""
+    return BlockingModel(model)
+
+
+class BlockingModel:
+    """What `blocking` returns."""
+
+    def __init__(self, model: GenerativeModel) -> None:
+        self._model = model
+        self.config = config_of(model)
+
+    def generate(
+        self, history: Sequence[Message], **options: Unpack[Options]
+    ) -> "BlockingGeneration":
+        """One attempt, with the history as it is now. It is sent when the result is first read."""
+        return BlockingGeneration(self._model.generate(history, **options))
+
+
+class BlockingGeneration:
+    """A `Generation` for code without `await`.
+
+    Dropping it, leaving its `with`, `close` and Ctrl-C all end the request.
+    """
+
+    def __init__(self, generation: Generation) -> None:
+        self._unread: deque[GenerationEvent] = deque()
+        self._record = Record()
+        self._pump = _Pump(generation)
+        self._ended = False
+        self._closer: int | None = None
+        weakref.finalize(self, self._pump.stop).atexit = False
+
+    def __iter__(self) -> Iterator[GenerationEvent]:
+        unread = self._unread
+        while unread or self._refill():
+            yield unread.popleft()
+
+    def __next__(self) -> GenerationEvent:
+        if self._unread or self._refill():
+            return self._unread.popleft()
+        raise StopIteration
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def text_deltas(self) -> Iterator[str]:
+        """The answer's text as it arrives. Raises the cause if the attempt fails."""
+        for event in self:
+            if isinstance(event, TextDelta):
+                yield event.delta
+            else:
+                event.into_result()
+
+    def output(self) -> GenerateOutput:
+        """Read the rest, and return the whole reply or raise the cause. It can be asked again."""
+        while self._refill():
+            self._unread.clear()
+        self._unread.clear()
+        return self._record.output()
+
+    def close(self) -> None:
+        """End the request. Another thread that is reading gets a failure."""
+        self._closer = threading.get_ident()
+        self._pump.stop()
+
+    def _refill(self) -> bool:
+        if self._ended:
+            return False
+        try:
+            batch = self._pump.take()
+        except BaseException:
+            self._ended = True
+            self._pump.stop()
+            self._record.close()
+            raise
+        if batch is None:
+            self._ended = True
+            batch = self._record.close()
+            if self._closer == threading.get_ident():
+                return False
+        else:
+            self._record.events += batch
+        self._unread += batch
+        return bool(batch)
+
+
+class _Pump:
+    """Reads a generation in the background loop, never far ahead of its consumer."""
+
+    def __init__(self, generation: Generation) -> None:
+        self._generation = generation
+        self._queue: SimpleQueue[Batch | BaseException | None] = SimpleQueue()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._room = asyncio.Semaphore(2)  # Each unit is for half of the reads ahead.
+        self._taken = 0
+        self._stopped = False
+
+    def take(self) -> Batch | None:
+        """Wait for the next batch; `None` at the end."""
+        if self._stopped:
+            return None
+        if self._loop is None:
+            self._loop = background_loop()
+            self._loop.call_soon_threadsafe(self._start)
+        elif self._loop is not background_loop():
+            raise RuntimeError("a stream that began before a fork cannot be read after it")
+        item = self._queue.get()
+        if isinstance(item, BaseException):
+            raise item
+        if item is None:
+            self._stopped = True
+        self._taken += 1
+        if self._taken % (_READS_AHEAD // 2) == 0:
+            self._loop.call_soon_threadsafe(self._room.release)
+        return item
+
+    def stop(self) -> None:
+        """Safe from any thread, and from a finaliser."""
+        if not self._stopped:
+            self._stopped = True
+            self._queue.put(None)
+            if self._loop and not self._loop.is_closed():
+                self._loop.call_soon_threadsafe(self._cancel)
+
+    def _start(self) -> None:
+        if not self._stopped:
+            self._task = asyncio.create_task(self._run())
+
+    def _cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def _run(self) -> None:
+        given = 0
+        try:
+            async with self._generation as generation:
+                async for batch in generation.batches():
+                    if given % (_READS_AHEAD // 2) == 0:
+                        await self._room.acquire()
+                    given += 1
+                    self._queue.put(batch)
+        except Exception as error:
+            self._queue.put(error)
+        finally:
+            self._queue.put(None)

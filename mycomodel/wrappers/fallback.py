@@ -1,0 +1,39 @@
+"""Falling back to other models."""
+
+import logging
+from collections.abc import Sequence
+from typing import Unpack
+
+from mycomodel.config import Options
+from mycomodel.generation import Generation, GenerativeModel
+from mycomodel.messages import Message
+from mycomodel.parts import GenerationFailure
+from mycomodel.wrappers.attempts import snapshot, until_output
+
+log = logging.getLogger("mycomodel")
+
+
+def with_fallback(model: GenerativeModel, *others: GenerativeModel) -> GenerativeModel:
+    """Go on to the next model after any failure that comes before the first part.
+
+    Each model gets the same history and options, in its own protocol. If all fail, the failure
+    is the last one's; the others are logged as warnings.
+    """
+    return _FallingBack((model, *others))
+
+
+class _FallingBack:
+    def __init__(self, models: Sequence[GenerativeModel]) -> None:
+        self._models = models
+
+    def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
+        history = snapshot(history)
+
+        async def another(failure: GenerationFailure, made: int) -> Generation | None:
+            if made == len(self._models):
+                return None
+            log.warning("falling back after: %s", failure.cause)
+            return self._models[made].generate(history, **options)
+
+        first = self._models[0].generate(history, **options)
+        return Generation.from_batches(until_output(first, another))
