@@ -1,8 +1,8 @@
 """The messages of a history. Result *j* answers call *j* of the assistant message before it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from msgspec.structs import force_setattr
 
@@ -32,8 +32,17 @@ class ToolUse(Value, frozen=True):
         require(self, "name", str)
         require(self, "input", dict)
 
-    def parse(self, into: type[T]) -> T:
-        """The input as a type. Raises `ParseError`, worded to be sent back to the model."""
+    @overload
+    def parse(self, into: type[T]) -> T: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def parse(self, into: Callable[..., object]) -> dict[str, Any]: ...
+
+    def parse(self, into: object) -> object:
+        """The input as a type, or as keyword arguments: `function(**call.parse(function))`.
+
+        Raises `ParseError`, worded to be sent back to the model.
+        """
         from mycomodel.typed import parse_input
 
         return parse_input(self.name, self.input, into)

@@ -1,0 +1,96 @@
+"""From a model's JSON to checked values."""
+
+import re
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from mycomodel import jsontext
+from mycomodel.content import Text
+from mycomodel.errors import ParseError
+from mycomodel.messages import TurnEndReason
+from mycomodel.typed import foreign
+from mycomodel.typed.functions import arguments_type, is_function
+from mycomodel.typed.schemas import WRAPPER_KEY, is_wrapped
+
+if TYPE_CHECKING:
+    from mycomodel.accumulator import GenerateOutput
+
+T = TypeVar("T")
+
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+def parse_input(tool_name: str, tool_input: dict[str, Any], into: Any) -> Any:
+    """The input as a type, or as a function's keyword arguments. Raises `ParseError`."""
+    as_arguments = is_function(into)
+    try:
+        value = _convert(tool_input, arguments_type(into) if as_arguments else into)
+    except msgspec.ValidationError as error:
+        raise ParseError(
+            f"The input for the tool {tool_name!r} is not valid: {error}."
+            " Correct it and call the tool again."
+        ) from None
+    if not as_arguments:
+        return value
+    given = msgspec.structs.asdict(value).items()
+    return {name: argument for name, argument in given if argument is not msgspec.UNSET}
+
+
+def parse_output(output: "GenerateOutput", into: type[T]) -> T:
+    """The reply's text as a type. Raises `ParseError`."""
+    if output.tool_uses:
+        names = ", ".join(dict.fromkeys(repr(call.name) for call in output.tool_uses))
+        raise ParseError(f"the turn holds tool calls ({names}), not an answer; send their results")
+    if output.turn_end_reason is TurnEndReason.PAUSED:
+        raise ParseError("the turn was paused; append its message and generate again")
+    value = _json_of([block.text for block in output.content if isinstance(block, Text)])
+    if isinstance(value, dict) and value.keys() == {WRAPPER_KEY} and is_wrapped(into):
+        value = value[WRAPPER_KEY]
+    try:
+        parsed: T = _convert(value, into)
+    except msgspec.ValidationError as error:
+        raise ParseError(f"the reply does not fit the schema: {error}") from None
+    return parsed
+
+
+def _json_of(texts: list[str]) -> Any:
+    """Commentary may stand in blocks before the answer, and a code fence around it."""
+    if not (whole := "".join(texts).strip()):
+        raise ParseError("the reply holds no text")
+    faults = []
+    for text in (whole, texts[-1].strip()):
+        fenced = _FENCED.fullmatch(text)
+        try:
+            value = jsontext.decode(fenced[1] if fenced else text)
+            jsontext.check(value)
+        except ValueError as error:
+            faults.append(error)
+        else:
+            return value
+    raise ParseError(f"the reply is not JSON ({faults[0]}); it starts {whole[:60]!r}")
+
+
+def _convert(value: Any, hint: Any) -> Any:
+    """Through JSON text, so that the result shares nothing with a history."""
+    try:
+        data = jsontext.encode_checked(value)
+    except ValueError as error:
+        raise msgspec.ValidationError(f"it holds {error}") from None
+    decoder = msgspec.json.Decoder(foreign.for_msgspec(hint), dec_hook=foreign.from_json)
+    try:
+        try:
+            return decoder.decode(data)
+        except msgspec.ValidationError:
+            # To JSON Schema 3.0 is an integer, and some models write all numbers so.
+            whole = _whole_number_decoder.decode(data)
+            return decoder.decode(jsontext.encode(whole))
+    except NotImplementedError as error:
+        raise TypeError(str(error)) from None
+
+
+def _whole_number(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() and abs(number) < 2**53 else number
+
+
+_whole_number_decoder = msgspec.json.Decoder(float_hook=_whole_number)
