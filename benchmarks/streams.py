@@ -121,9 +121,10 @@ def _completions(blocks: list[Block]) -> Iterator[Event]:
             for delta in deltas:
                 yield chunk({"tool_calls": [{"index": calls, "function": {"arguments": delta}}]})
             calls += 1
+        elif kind == "thinking":
+            yield from (chunk({"reasoning_content": delta}) for delta in (*deltas, MARK))
         else:
-            field = "content" if kind == "text" else "reasoning_content"
-            yield from (chunk({field: delta}) for delta in deltas)
+            yield from (chunk({"content": delta}) for delta in deltas)
     yield chunk({}, "tool_calls" if calls else "stop")
     usage = {"prompt_tokens": 25, "completion_tokens": 50, "total_tokens": 75}
     yield {**head, "choices": [], "usage": usage}

@@ -85,7 +85,7 @@ def prompt(shape: str, size: int) -> Prompt:
 def marks(shape: str, size: int) -> int:
     """How often `MARK` must occur in the request's body."""
     if shape == "replay":
-        return size + size // 2  # each message, and each assistant turn's reasoning
+        return size + 2 + size // 2  # each message, the system prompt, each turn's reasoning
     return repr(prompt(shape, size)).count(MARK)
 
 

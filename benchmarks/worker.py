@@ -114,7 +114,7 @@ async def readable(job: Job) -> list[int]:
     right = []
     for case in job.cases:
         try:
-            await _exchange(job._replace(size=case, cases=(), measure="corpus"))
+            await _exchange(job._replace(size=case, cases=()))
         except Exception:
             continue
         right.append(case)
@@ -161,6 +161,9 @@ async def _profile(job: Job) -> Any:
 
 async def _main() -> None:
     answers, sys.stdout = sys.stdout, sys.stderr  # whatever a library prints is not an answer
+    # Until a process has freed one large block, glibc maps fresh pages for each read of a socket.
+    # Any long-running program is past that point, so put every contestant there.
+    bytes(8_000_000)
     for line in sys.stdin:
         fields, profiled = json.loads(line)
         job = Job(*fields[:-1], tuple(fields[-1]))  # type: ignore[call-arg]

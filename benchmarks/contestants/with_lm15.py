@@ -1,7 +1,6 @@
 """lm15, read as raw events, which costs less than its accumulating stream."""
 
 import json
-from collections import defaultdict
 from functools import cache
 
 import lm15
@@ -49,14 +48,17 @@ def client(job: Job, url: str) -> Call:
 
     async def call() -> traffic.Reply:
         text = []
-        calls = defaultdict(list)
+        calls: dict[int, list[str]] = {}
         async for event in model.stream(request):
             if event.type == "delta":
                 delta = event.delta
                 if delta.type == "text":
                     text.append(delta.text)
                 elif delta.type == "tool_call":
-                    calls[delta.part_index].append(delta.input)
+                    if delta.part_index in calls:
+                        calls[delta.part_index].append(delta.input)
+                    elif delta.name:  # the input of a tool that the provider runs has none
+                        calls[delta.part_index] = [delta.input]
         return "".join(text), [json.loads("".join(pieces) or "{}") for pieces in calls.values()]
 
     return call

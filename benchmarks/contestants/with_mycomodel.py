@@ -2,7 +2,7 @@
 
 import mycomodel as myco
 
-from .. import traffic
+from .. import streams, traffic
 from ..jobs import ANTHROPIC, Job
 from . import Call
 
@@ -65,9 +65,23 @@ def client(job: Job, url: str) -> Call:
     """The history is made once, and translated afresh on each call."""
     settings = config(job, url)
     if job.shape == "replay":
-        from .histories import with_reasoning
-
-        history = with_reasoning(settings, job.size)
+        history = _with_reasoning(myco.Codec(settings), job)
     else:
         history = messages(traffic.prompt(job.shape, job.size))
     return full_loop(myco.new(settings), history)
+
+
+def _with_reasoning(codec: myco.Codec, job: Job) -> list[myco.Message]:
+    """A conversation in which every assistant turn has a replay record that is still good."""
+    blocks = [traffic.Block("thinking", ["Think of waves."]), traffic.Block("text", [traffic.MARK])]
+    stream = b"".join(streams.events(job.protocol, blocks))
+    question = myco.UserMessage(traffic.Prompt().question)
+    history: list[myco.Message] = [question]
+    while len(history) < job.size:
+        # Only Anthropic binds a record to all that came before it, which makes this quadratic.
+        request = codec.request(history if job.protocol == ANTHROPIC else [question])
+        response = myco.MessageAccumulator()
+        for event in request.decoder(200, {}).feed(stream):
+            response.push(event.into_result())
+        history += (response.finish().message, question)
+    return history
