@@ -1,0 +1,56 @@
+"""Errors in each server's own shape."""
+
+from mycomodel.config import Protocol
+
+from .checks import Json
+from .servers import Server
+
+_ANTHROPIC_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+_OPENAI_CODES = {
+    401: "invalid_api_key",
+    402: "insufficient_quota",
+    429: "rate_limit_exceeded",
+    503: "server_is_overloaded",
+    529: "server_is_overloaded",
+}
+
+
+def anthropic_error(status: int, message: str, code: str | None) -> Json:
+    """Anthropic's error, which is the same as a body and as an event."""
+    usual = "api_error" if status >= 500 else "invalid_request_error"
+    error: Json = {"type": _ANTHROPIC_TYPES.get(status, usual), "message": message}
+    if code:
+        error["details"] = {"error_code": code}
+    return {"type": "error", "error": error}
+
+
+def openai_error(status: int, message: str, code: str | None) -> Json:
+    """OpenAI's inner error object."""
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    code = code or _OPENAI_CODES.get(status, "server_error" if status >= 500 else None)
+    return {"message": message, "type": kind, "param": None, "code": code}
+
+
+def error_body(
+    protocol: Protocol, server: Server, status: int, message: str, code: str | None
+) -> object:
+    """The body that goes with an error status."""
+    if protocol is Protocol.ANTHROPIC_MESSAGES:
+        return anthropic_error(status, message, code)
+    error = openai_error(status, message, code)
+    return {
+        "nested": {"error": error},
+        "numeric": {"error": {"message": message, "code": status}},
+        "listed": [{"error": {"message": message, "code": status}}],
+        "flat": error,
+        "string": {"code": error["code"], "error": message},
+    }[server.error_shape]

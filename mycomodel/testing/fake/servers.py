@@ -1,0 +1,104 @@
+"""How each named server departs from its protocol."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+EFFORTS = frozenset({"none", "minimal", "low", "medium", "high", "xhigh", "max"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server:
+    """One server's habits. The defaults describe an ordinary compatible server."""
+
+    name: str
+    error_shape: Literal["nested", "numeric", "listed", "flat", "string"] = "nested"
+
+    # What it takes on Chat Completions.
+    openai: bool = False  # runs OpenAI's own validation
+    local: bool = False  # renders the model's chat template, and so enforces the template's rules
+    text_only: bool = False
+    images_in_results: bool = False
+    files: bool = True
+    efforts: frozenset[str] = EFFORTS
+    refuses_reasoning_content: bool = False
+
+    # What it sends on Chat Completions.
+    reasoning: Literal["reasoning_content", "reasoning", "details", "parts", None] = (
+        "reasoning_content"
+    )
+    usage_unasked: bool = False
+    usage_place: Literal["chunk", "choice", "x_groq"] = "chunk"
+    reasoning_counted_apart: bool = False
+
+    # How reasoning travels on Responses: encrypted always, encrypted on request, or as text.
+    blobs: Literal["always", "asked", "never"] = "asked"
+
+
+_OPENAI_CHAT_EFFORTS = EFFORTS - {"max"}
+
+SERVERS = {
+    server.name: server
+    for server in (
+        Server(name="generic"),
+        Server(name="anthropic"),
+        Server(
+            name="openai", openai=True, efforts=_OPENAI_CHAT_EFFORTS, reasoning=None, blobs="always"
+        ),
+        Server(
+            name="azure",
+            openai=True,
+            files=False,
+            efforts=_OPENAI_CHAT_EFFORTS,
+            reasoning=None,
+            blobs="always",
+        ),
+        Server(name="gemini", error_shape="listed", reasoning=None, reasoning_counted_apart=True),
+        Server(
+            name="openrouter",
+            error_shape="numeric",
+            images_in_results=True,
+            reasoning="details",
+            usage_unasked=True,
+        ),
+        Server(
+            name="deepseek",
+            text_only=True,
+            efforts=frozenset({"low", "medium", "high", "max"}),
+            blobs="never",
+        ),
+        Server(
+            name="groq", refuses_reasoning_content=True, reasoning="reasoning", usage_place="x_groq"
+        ),
+        Server(
+            name="mistral",
+            error_shape="flat",
+            efforts=frozenset({"none", "high"}),
+            reasoning="parts",
+            usage_unasked=True,
+        ),
+        Server(name="xai", error_shape="string", reasoning_counted_apart=True),
+        Server(name="together", reasoning="reasoning", usage_unasked=True),
+        Server(
+            name="cerebras",
+            error_shape="flat",
+            refuses_reasoning_content=True,
+            reasoning="reasoning",
+            usage_unasked=True,
+        ),
+        Server(name="kimi", efforts=EFFORTS - {"none"}, usage_place="choice"),
+        Server(name="zai"),
+        Server(
+            name="ollama", local=True, images_in_results=True, reasoning="reasoning", blobs="never"
+        ),
+        Server(name="llamacpp", local=True, images_in_results=True, blobs="never"),
+        Server(name="vllm", local=True, reasoning="reasoning", blobs="never"),
+        Server(name="lmstudio", local=True, blobs="never"),
+    )
+}
+
+
+def server_named(name: str) -> Server:
+    """The server with this name, or a `ValueError` that lists the names."""
+    if name not in SERVERS:
+        raise ValueError(f"no fake server is called {name!r}; choose from {', '.join(SERVERS)}")
+    return SERVERS[name]

@@ -1,0 +1,58 @@
+"""Assistant turns with real replay, from the codec and the fake provider joined with no socket."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from mycomodel.accumulator import MessageAccumulator
+from mycomodel.config import Protocol, ThinkingMode
+from mycomodel.messages import AssistantMessage, Message
+from mycomodel.protocols.codec import Codec
+
+from .fake.engine import Engine
+from .fake.servers import SERVERS
+from .provider import config_at
+from .script import Player, Turn
+
+_ROOT = "http://fake.invalid"
+
+
+class Endpoint(NamedTuple):
+    """A model on a server."""
+
+    protocol: Protocol
+    server: str
+    api_id: str
+
+
+ENDPOINTS = (
+    Endpoint(Protocol.ANTHROPIC_MESSAGES, "anthropic", "claude-opus-5-5"),
+    Endpoint(Protocol.OPENAI_RESPONSES, "openai", "gpt-5.6"),
+    Endpoint(Protocol.OPENAI_COMPLETIONS, "openrouter", "anthropic/claude-opus-5.5"),
+    Endpoint(Protocol.OPENAI_COMPLETIONS, "gemini", "gemini-3-pro"),
+    Endpoint(Protocol.OPENAI_COMPLETIONS, "mistral", "mistral-small-latest"),
+    Endpoint(Protocol.OPENAI_COMPLETIONS, "llamacpp", "qwen3"),
+)
+"""One for each form that replay takes."""
+
+
+def reply_to(history: Sequence[Message], endpoint: Endpoint, turn: Turn) -> AssistantMessage:
+    """The message that a program would get if the endpoint answered the history with this turn."""
+    request = _codec(endpoint).request(history)
+    engine = Engine(Player([turn]), SERVERS[endpoint.server], first_serial=len(history))
+    answer = engine.answer(_ROOT, urlsplit(request.url).path, request.headers(), request.body)
+    decoder = request.decoder(answer.status, answer.headers)
+    body = b"".join(piece for piece in answer.pieces if isinstance(piece, bytes))
+    reply = MessageAccumulator()
+    for event in decoder.feed(body) + decoder.end():
+        reply.push(event.into_result())
+    return reply.finish().message
+
+
+@cache
+def _codec(endpoint: Endpoint) -> Codec:
+    anthropic = endpoint.protocol is Protocol.ANTHROPIC_MESSAGES
+    thinking = ThinkingMode.ADAPTIVE if anthropic else ThinkingMode.EFFORT
+    url = f"{_ROOT}/{endpoint.server}"
+    return Codec(config_at(url, *endpoint, thinking=thinking))

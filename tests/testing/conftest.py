@@ -1,0 +1,9 @@
+import pytest
+
+from mycomodel.testing import FakeProvider
+
+
+@pytest.fixture
+def provider():
+    with FakeProvider() as running:
+        yield running
