@@ -1,0 +1,1 @@
+"""Tests against real Ollama and real llama.cpp. Run them with `make test-live`."""
