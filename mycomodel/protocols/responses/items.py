@@ -6,6 +6,7 @@ and one changes the id from event to event. So the id is tried first, and then t
 
 from typing import Any
 
+from mycomodel.parts import ContentKind
 from mycomodel.protocols.reply import Block
 
 
@@ -20,6 +21,10 @@ class Item:
         self.block = block
         self.summaries: dict[object, Block] = {}
         self.is_done = False
+
+    @property
+    def is_open_message(self) -> bool:
+        return self.block.kind is ContentKind.TEXT and not self.is_done
 
 
 class Shelf:

@@ -77,7 +77,10 @@ class ResponsesReader(Reader):
     def _new_item(self, described: Any, index: object) -> Item:
         kind = type(described)
         item = Item(described, self.reply.block(_KINDS[kind], getattr(described, "name", "") or ""))
-        self._items.append(item)
+        last = self._items[-1] if self._items else None
+        # Reasoning that begins inside an open message led to it, and must go back before it.
+        precedes = kind is wire.ReasoningItem and last and last.is_open_message
+        self._items.insert(-1 if precedes else len(self._items), item)
         self._shelves[kind].add(item, index)
         if item.block.name:
             self.reply.open(item.block)
