@@ -1,0 +1,74 @@
+import pytest
+
+import mycomodel as myco
+from tests.support import ASK, sent
+
+
+def body_of(model, **options):
+    return sent(myco.Codec(model.config), ASK, **options)
+
+
+@pytest.mark.parametrize(
+    ("api_id", "mode"),
+    [
+        ("claude-3-7-sonnet-latest", "budget"),
+        ("claude-sonnet-4-20250514", "budget"),
+        ("claude-opus-4-1", "budget"),
+        ("claude-haiku-4-5-20251001", "budget"),
+        ("claude-opus-4-6", "adaptive"),
+        ("claude-fable-5-2", "adaptive"),
+        ("a-later-model", "adaptive"),
+    ],
+)
+def test_an_effort_picks_the_thinking_mode(api_id, mode):
+    model = myco.connect("anthropic", api_id, auth_token="k", effort=myco.Effort.HIGH)
+    assert model.config.model.thinking == mode
+
+
+@pytest.mark.parametrize(
+    ("provider", "api_id", "field"),
+    [("anthropic", "claude-opus-4-6", "thinking"), ("openai", "gpt-5", "reasoning")],
+)
+def test_with_no_effort_none_is_sent_until_a_call_gives_one(provider, api_id, field):
+    model = myco.connect(provider, api_id, auth_token="k")
+    assert field not in body_of(model)
+    assert field in body_of(model, effort=myco.Effort.LOW)
+
+
+def test_any_setting_overrides_the_preset():
+    model = myco.connect(
+        "deepseek",
+        "m",
+        auth_token="k",
+        protocol="anthropic-messages",
+        key="mine",
+        system_prompt="S",
+    )
+    assert model.config.model.key == "mine"
+    assert (
+        myco.Codec(model.config).request(ASK).url
+        == "https://api.deepseek.com/anthropic/v1/messages"
+    )
+    assert body_of(model)["system"][0]["text"] == "S"
+
+
+def test_a_preset_keeps_its_dialect_behind_a_gateway():
+    assert "stream_options" not in body_of(
+        myco.connect("mistral", "m", auth_token="k", base_url="http://gateway/v1")
+    )
+
+
+@pytest.mark.parametrize(
+    ("provider", "settings", "error", "words"),
+    [
+        ("antropic", {}, myco.ModelCreationError, "did you mean 'anthropic'"),
+        ("openai", {}, myco.ModelCreationError, "needs an auth_token"),
+        ("openai", {"auth_token": None}, myco.ModelCreationError, "needs an auth_token"),
+        ("azure", {"auth_token": "k"}, myco.ModelCreationError, "needs a base_url"),
+        ("openai", {"api_key": "k"}, TypeError, "did you mean 'auth_token'"),
+    ],
+)
+def test_a_slip_gets_a_helpful_error(provider, settings, error, words, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unread")
+    with pytest.raises(error, match=words):
+        myco.connect(provider, "m", **settings)
