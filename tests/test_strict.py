@@ -48,24 +48,25 @@ def noted(schema):
     return json.loads(schema["description"].rpartition("JSON Schema: ")[2])
 
 
-def replies(node, root):
+def replies(node, root, depth=2):
     """Whatever a provider that enforces the schema may write. It knows only the strict subset."""
     assert node.keys() <= SHARED_KEYWORDS | {"minItems", "maxItems"}
     if "$ref" in node:
         assert len(node) == 1
         target = root["$defs"][node["$ref"].removeprefix("#/$defs/")]
-        return st.just(target).flatmap(lambda definition: replies(definition, root))
+        return replies(target, root, depth - 1) if depth else st.nothing()
     if "anyOf" in node:
         assert node.keys() <= {"anyOf", "title", "description"}
-        return st.one_of([replies(branch, root) for branch in node["anyOf"]])
+        return st.one_of([replies(branch, root, depth) for branch in node["anyOf"]])
     if "enum" in node:
         return st.sampled_from(node["enum"])
     if node["type"] == "array":
-        items = replies(node["items"], root)
+        if (items := replies(node["items"], root, depth)).is_empty:
+            return st.builds(list)
         return st.lists(items, min_size=node.get("minItems", 0), max_size=node.get("maxItems", 2))
     if node["type"] == "object":
         assert node["additionalProperties"] is False
-        fields = {name: replies(child, root) for name, child in node["properties"].items()}
+        fields = {name: replies(child, root, depth) for name, child in node["properties"].items()}
         required = {name: fields.pop(name) for name in node["required"]}
         return st.fixed_dictionaries(required, optional=fields)
     return {

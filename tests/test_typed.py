@@ -509,6 +509,7 @@ def test_a_docstring_may_start_with_its_parameters():
         (reply(Thinking("{}"), " "), "no text"),
         (reply("Sorry, no."), "not JSON.*Sorry, no"),
         (reply('{"city": NaN}'), "not JSON"),
+        (reply('{"not in": ', '{"city": "Oslo"}'), "not JSON"),
         (reply('{"city": "Oslo"} and more'), "not JSON"),
         (reply('{"city": 1}'), r"does not fit.*\$\.city"),
         (reply('{"city": "Os', reason=TurnEndReason.MAX_TOKENS), "token limit"),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_OPENERS = ("{", "[", "```")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -58,17 +59,15 @@ def _json_of(texts: list[str]) -> Any:
     """Commentary may stand in blocks before the answer, and a code fence around it."""
     if not (whole := "".join(texts).strip()):
         raise ParseError("the reply holds no text")
-    faults = []
-    for text in (whole, texts[-1].strip()):
-        fenced = _FENCED.fullmatch(text)
-        try:
-            value = jsontext.decode(fenced[1] if fenced else text)
-            jsontext.check(value)
-        except ValueError as error:
-            faults.append(error)
-        else:
-            return value
-    raise ParseError(f"the reply is not JSON ({faults[0]}); it starts {whole[:60]!r}")
+    last = texts[-1].strip()
+    text = last if last.startswith(_OPENERS) and not whole.startswith(_OPENERS) else whole
+    fenced = _FENCED.fullmatch(text)
+    try:
+        value = jsontext.decode(fenced[1] if fenced else text)
+        jsontext.check(value)
+    except ValueError as error:
+        raise ParseError(f"the reply is not JSON ({error}); it starts {text[:60]!r}") from None
+    return value
 
 
 def _convert(value: Any, hint: Any) -> Any:
