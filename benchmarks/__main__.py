@@ -1,15 +1,14 @@
 """Measure the client's cost on a loopback replay server, and print Markdown tables.
 
 Only one contestant works at a time. They take turns over several rounds, every reply is checked,
-and the median is reported. A peer that costs over twice the best peer in the first round sits
-out the others, since it cannot change a ratio.
+and the lower quartile is reported, since noise adds cost. A peer that costs over twice the best
+peer in the first round sits out the others, since it cannot change a ratio.
 """
 
 import argparse
 import os
 import platform
 import sys
-from statistics import median
 from time import monotonic
 
 from . import chart, report, traffic
@@ -50,7 +49,7 @@ def _with_cases(processes: Processes, jobs: dict[str, Job], protocol: str) -> di
     return {name: job._replace(cases=cases) for name, job in jobs.items()}
 
 
-def _medians(processes: Processes, jobs: dict[str, Job], rounds: int) -> dict[str, float]:
+def _lower_quartiles(processes: Processes, jobs: dict[str, Job], rounds: int) -> dict[str, float]:
     samples = {name: [processes.run(job)] for name, job in jobs.items()}
     best = min((samples[peer][0] for peer in PEERS if peer in jobs), default=0)
     order = [name for name in jobs if name not in PEERS or samples[name][0] <= 2 * best]
@@ -58,7 +57,7 @@ def _medians(processes: Processes, jobs: dict[str, Job], rounds: int) -> dict[st
         order.reverse()  # so that a drift in the machine's speed favours nobody
         for name in order:
             samples[name].append(processes.run(jobs[name]))
-    return {name: median(costs) for name, costs in samples.items()}
+    return {name: sorted(costs)[len(costs) // 4] for name, costs in samples.items()}
 
 
 def _measure(processes: Processes, row: Row, options: argparse.Namespace) -> report.Result:
@@ -71,7 +70,7 @@ def _measure(processes: Processes, row: Row, options: argparse.Namespace) -> rep
         }
         if row in GROUPS["corpus"]:
             jobs = _with_cases(processes, jobs, protocol)
-        costs[protocol] = _medians(processes, jobs, options.rounds or row.rounds)
+        costs[protocol] = _lower_quartiles(processes, jobs, options.rounds or row.rounds)
         if options.profile and (ours := [j for j in jobs.values() if j.contestant == "mycomodel"]):
             processes.run(ours[-1], profiled=True)
     print(f"{row.name}: {monotonic() - start:.0f} s", file=sys.stderr)

@@ -15,6 +15,9 @@ from .jobs import ANTHROPIC, ROOT, Job
 _VENV = ROOT / ".cache" / "bench-venv"
 _PYTHON = str(_VENV / "bin" / "python")
 _IMPORTS = {"floor": "aiohttp, msgspec", "pydantic-ai": "pydantic_ai.direct"}
+# By default glibc maps fresh pages for blocks above a size that depends on what the process has
+# freed so far. That can double the cost of a socket read, by luck, so all are set to reuse memory.
+_KEEP_FREED_MEMORY = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=2000000000"
 _TIME_IMPORT = (
     "import benchmarks.offline, time; start = time.process_time(); import {}; "
     "print(time.process_time() - start)"
@@ -56,7 +59,9 @@ class Processes(ExitStack):
         else:
             if job.contestant not in self._workers:
                 self._workers[job.contestant] = self._start(
-                    "-m", "benchmarks.worker", *self._ports, SSL_CERT_FILE=self._ca_file
+                    *("-m", "benchmarks.worker", *self._ports),
+                    SSL_CERT_FILE=self._ca_file,
+                    GLIBC_TUNABLES=_KEEP_FREED_MEMORY,
                 )
             _send(self._workers[job.contestant], [job, profiled])
             return json.loads(_answer(self._workers[job.contestant]))

@@ -10,7 +10,7 @@ LABELS = {ANTHROPIC: "Messages", RESPONSES: "Responses", COMPLETIONS: "Chat"}
 
 
 class Result(NamedTuple):
-    """One row's median costs, by protocol and then by column."""
+    """One row's costs, by protocol and then by column."""
 
     row: Row
     costs: dict[str, dict[str, float]]

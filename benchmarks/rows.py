@@ -23,7 +23,7 @@ class Row(NamedTuple):
     columns: dict[str, Job]
     unit: str = "ms"
     per: int = 1  # the figure shown is the cost divided by this
-    rounds: int = 7
+    rounds: int = 11
     by_protocol: bool = True
 
     @property
@@ -69,8 +69,8 @@ _MAIN = [
     Row("arguments", "200 KB of tool arguments", 5, _race(Job("arguments", 200_000)), rounds=5),
     Row("long", "A request with 400 messages and 20 tools", 2.5, _race(Job("history", 400))),
     Row("small", "A small request on a warm connection", 2, _race(Job("deltas", 5)), "µs"),
-    Row("import", "Import", 3, _race(Job(measure="import")), rounds=5),
-    Row("start", "Start to first token", _LEVEL, _race(Job(measure="first_token")), rounds=5),
+    Row("import", "Import", 3, _race(Job(measure="import")), rounds=7),
+    Row("start", "Start to first token", _LEVEL, _race(Job(measure="first_token")), rounds=7),
     Row(
         "memory",
         "Memory for each open stream",
@@ -87,7 +87,7 @@ _CORPUS = _race(Job("corpus", measure="corpus"), ("mycomodel", "lm15"))
 GROUPS = {
     "main": _MAIN,
     "tls": [_over_tls(row) for row in _MAIN[:2]],
-    "corpus": [Row("recorded", "Recorded streams", 3, _CORPUS, rounds=5)],
+    "corpus": [Row("recorded", "Recorded streams", 3, _CORPUS, rounds=7)],
     "interfaces": [
         _interface("blocking", "`blocking`"),
         _interface("text_deltas", "`text_deltas()`"),

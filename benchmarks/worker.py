@@ -18,6 +18,7 @@ from .contestants import Call
 from .jobs import Job
 
 _SAMPLE_SECONDS = 0.05
+_HISTORY_MESSAGES = 10_000
 
 
 @cache
@@ -136,12 +137,14 @@ async def function(job: Job) -> float:
     """One call of a function of `mycomodel.history`."""
     from .contestants.histories import checked_function
 
-    call = checked_function(job.via, job.size)
+    # Each size goes through as many messages, or only the smaller would fit the processor's cache.
+    bound = [checked_function(job.via, job.size) for _ in range(_HISTORY_MESSAGES // job.size)]
 
-    async def action() -> None:
-        call()
+    async def call_each() -> None:
+        for call in bound:
+            call()
 
-    return await _repeat(action)
+    return await _repeat(call_each) / len(bound)
 
 
 MEASURES = {f.__name__: f for f in (calls, paced, memory, first_token, readable, corpus, function)}
@@ -161,9 +164,6 @@ async def _profile(job: Job) -> Any:
 
 async def _main() -> None:
     answers, sys.stdout = sys.stdout, sys.stderr  # whatever a library prints is not an answer
-    # Until a process has freed one large block, glibc maps fresh pages for each read of a socket.
-    # Any long-running program is past that point, so put every contestant there.
-    bytes(8_000_000)
     for line in sys.stdin:
         fields, profiled = json.loads(line)
         job = Job(*fields[:-1], tuple(fields[-1]))  # type: ignore[call-arg]
