@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 from contextlib import suppress
 
 import pytest
@@ -13,13 +14,16 @@ from mycomodel.errors import HistoryError
 from mycomodel.history import ImportedHistory, dumps, from_anthropic, from_openai, loads
 from mycomodel.history.validation import blocks_of, check_order
 from mycomodel.messages import AssistantMessage, ToolResult, ToolResults, ToolUse, UserMessage
+from mycomodel.testing import FakeProvider
 from tests import corpus
+from tests.support import PROTOCOLS
 
 PNG = "data:image/png;base64,iVBORw0KGgo="
 PDF = "data:application/pdf;base64,JVBERi0x"
 URL = "https://example.com/a"
 REDACTED = Thinking("", redacted=True)
 RECORDED = corpus.cases("requests")
+SHORTENED = re.compile(r"\.\.\.\[\d+ chars\]")
 
 
 def user(content="Hi", **fields):
@@ -376,3 +380,14 @@ def test_a_damaged_list_imports_or_is_a_history_error(data):
     with suppress(HistoryError):
         imported = import_case(case)
         assert loads(dumps(imported.messages)) == imported.messages
+
+
+@corpus.needed
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_every_recorded_request_can_go_to_any_protocol(protocol):
+    async with FakeProvider() as provider:
+        model = provider.model(protocol)
+        for case in json.loads(SHORTENED.sub("", json.dumps(RECORDED))):
+            imported = import_case(case)
+            generation = model.generate(imported.messages, system_prompt=imported.system_prompt)
+            assert (await generation.output()).text == "OK"

@@ -19,6 +19,8 @@ from mycomodel.parts import (
     ToolUseStart,
 )
 from mycomodel.preview import CallPreview, JsonPreview
+from tests import corpus
+from tests.support import codec, decode, outcome
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=4)
 scalars |= st.floats(allow_nan=False, allow_infinity=False)
@@ -118,3 +120,10 @@ def test_without_jiter_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "jiter", None)
     with pytest.raises(ImportError, match=r"mycomodel\[preview\]"):
         JsonPreview()
+
+
+@corpus.each("streams", lambda case: case["expected"].get("tool_uses"))
+def test_the_preview_of_a_recorded_stream_ends_on_its_calls(case):
+    events = decode(codec(case["protocol"]), corpus.body(case))
+    whole = [CallPreview(call.name, call.input) for call in outcome(events).tool_uses]
+    assert after(*events).calls() == whole

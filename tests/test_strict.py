@@ -13,9 +13,11 @@ from msgspec import Meta, Struct
 
 from mycomodel.accumulator import GenerateOutput
 from mycomodel.content import Text
+from mycomodel.errors import GenerateError
 from mycomodel.messages import TurnEndReason
 from mycomodel.protocols.strict import anthropic_schema, openai_schema
 from mycomodel.typed import schema_of
+from tests.support import ANTHROPIC, ASK, COMPLETIONS, RESPONSES, codec, sent
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 SHARED_KEYWORDS = {"type", "properties", "required", "additionalProperties", "items", "enum"}
@@ -312,3 +314,19 @@ def test_shared_definitions_do_not_double_at_every_level():
 def test_a_malformed_schema_is_a_value_error(adapt, schema, cause):
     with pytest.raises(ValueError, match=cause):
         adapt(holding(schema))
+
+
+def test_each_protocol_sends_its_own_adaptation():
+    def body(protocol, kind):
+        return sent(codec(protocol), ASK, output_schema=kind)
+
+    form = body(ANTHROPIC, Drawing)["output_config"]["format"]
+    assert form["schema"] == anthropic_schema(schema_of(Drawing))
+    with pytest.raises(GenerateError, match="arbitrary keys"):
+        body(ANTHROPIC, dict[str, int])
+    for kind in (Drawing, dict[str, int]):
+        for form in (
+            body(RESPONSES, kind)["text"]["format"],
+            body(COMPLETIONS, kind)["response_format"]["json_schema"],
+        ):
+            assert (form["schema"], form["strict"]) == openai_schema(schema_of(kind))

@@ -17,9 +17,11 @@ from msgspec import Meta, Struct
 from mycomodel.accumulator import GenerateOutput
 from mycomodel.content import Text, Thinking
 from mycomodel.errors import ParseError
-from mycomodel.messages import ToolUse, TurnEndReason
+from mycomodel.messages import ToolResult, ToolResults, ToolUse, TurnEndReason
+from mycomodel.testing import FakeProvider
 from mycomodel.tools import ToolSpec
 from mycomodel.typed import schema_of
+from tests.support import ASK, PROTOCOLS
 
 T = TypeVar("T")
 
@@ -60,6 +62,11 @@ class PlaceModel(pydantic.BaseModel):
 
 class Tree(Struct):
     children: list["Tree"]
+
+
+@dataclass
+class TreeData:
+    children: list["TreeData"]
 
 
 class TreeModel(pydantic.BaseModel):
@@ -175,7 +182,16 @@ def test_annotations_that_only_pydantic_understands():
         parse(adopt, **given | {"age": 0}, cage=None)
 
 
-@pytest.mark.parametrize("tree", [Tree, TreeModel])
+def test_a_dataclass_may_hold_a_union_of_models():
+    @dataclass
+    class Home:
+        pet: Cat | Dog
+
+    assert len(schema_of(Home)["properties"]["pet"]["anyOf"]) == 2
+    assert parse(Home, pet={"kind": "dog", "tricks": 1}) == Home(Dog(tricks=1))
+
+
+@pytest.mark.parametrize("tree", [Tree, TreeData, TreeModel])
 def test_a_recursive_type_has_an_inline_root(tree):
     schema = schema_of(tree)
     assert schema["type"] == "object"
@@ -540,3 +556,30 @@ def test_pydantic_is_never_imported():
         "ToolSpec.from_function(f); sys.exit('pydantic' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_a_typed_tool_loop_ends_in_a_typed_answer(protocol):
+    def locate(place: PlaceModel, unit: Unit = Unit.C):
+        return f"{place.city} in {unit.name}"
+
+    script = [
+        ToolUse("locate", {"place": "Oslo"}),
+        ToolUse("locate", {"place": {"city": "Oslo"}}),
+        '{"value": [{"city": "Oslo", "floor": 1}]}',
+    ]
+    async with FakeProvider(script) as provider:
+        model = provider.model(protocol, tools=[ToolSpec.from_function(locate)])
+        history = [*ASK]
+        while True:
+            output = await model.generate(history, output_schema=list[PlaceData]).output()
+            if not output.tool_uses:
+                break
+            try:
+                result = ToolResult(locate(**output.tool_uses[0].parse(locate)))
+            except ParseError as error:
+                result = ToolResult(str(error), is_error=True)
+            history += [output.message, ToolResults([result])]
+    assert "$.place" in provider.requests[1].last_text
+    assert provider.requests[2].last_text == "Oslo in C"
+    assert output.parse(list[PlaceData]) == [PlaceData("Oslo", 1)]

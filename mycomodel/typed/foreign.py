@@ -4,9 +4,11 @@ pydantic is never imported. If a type is made of its parts, the caller has loade
 """
 
 import sys
+from contextlib import suppress
+from dataclasses import is_dataclass
 from pathlib import PurePath
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from mycomodel import jsontext
 from mycomodel.json_schema import Schema
@@ -52,7 +54,7 @@ def to_json(value: Any) -> Any:
 
 def for_msgspec(hint: Any) -> Any:
     """The hint, or a stand-in that acts as a model if only pydantic can make sense of it."""
-    if "pydantic" not in sys.modules or not _needs_pydantic(hint):
+    if "pydantic" not in sys.modules or not _needs_pydantic(hint, set()):
         return hint
     adapter = sys.modules["pydantic"].TypeAdapter(hint)
     methods = {
@@ -74,7 +76,7 @@ class _StandIn(type):
         return True  # msgspec checks what a hook returns.
 
 
-def _needs_pydantic(hint: Any) -> bool:
+def _needs_pydantic(hint: Any, seen: set[type]) -> bool:
     args = get_args(hint)
     if get_origin(hint) in (Union, UnionType):
         members = [member for member in args if member is not NoneType]
@@ -85,7 +87,11 @@ def _needs_pydantic(hint: Any) -> bool:
     )
     if (own_rules and not _is_model(hint)) or is_constraint(hint):
         return True
-    return any(map(_needs_pydantic, args))
+    if isinstance(hint, type) and is_dataclass(hint) and hint not in seen:
+        seen.add(hint)
+        with suppress(NameError):  # msgspec will report it.
+            args = tuple(get_type_hints(hint, include_extras=True).values())
+    return any(_needs_pydantic(arg, seen) for arg in args)
 
 
 def _is_model(kind: Any) -> bool:
