@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mycomodel as myco
+from mycomodel import AssistantMessage, Text, ToolUse, UserMessage
+from mycomodel.history import dumps, loads
+from mycomodel.testing import histories
+from tests.support import PROTOCOLS, codec
+
+# Written by the first release. It must always open, so it is never regenerated.
+VERSION_1 = (Path(__file__).parent / "version-1.json").read_bytes()
+
+
+@given(histories())
+def test_a_history_comes_back_exactly(messages):
+    assert loads(dumps(messages)) == messages
+
+
+@given(st.lists(st.sampled_from([*'\ud83d\ude00😀|\\"u\n', "\\ud83d", "ud83d|"])).map("".join))
+def test_any_run_of_surrogates_comes_back_exactly(text):
+    messages = [AssistantMessage(text, [ToolUse(text, {text: [text, 2**70, -0.0, 1.0, True]})])]
+    stored = dumps(messages)
+    assert repr(loads(stored)) == repr(messages)
+    assert json.loads(stored.decode())["version"] == 1
+
+
+def test_version_1_opens_whole():
+    messages = loads(VERSION_1)
+    assert dumps(messages) == VERSION_1
+    assert messages[0].content[0] == Text("Weather? 😀 \ud83d\ude00 \udc00")
+    for protocol in PROTOCOLS:
+        assert f"SECRET-{protocol}".encode() in codec(protocol).request(messages).body
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + VERSION_1,
+        VERSION_1.replace(b"\n", b"\r\n\r\n"),
+        VERSION_1.decode(),
+        json.dumps(json.loads(VERSION_1), indent=2, sort_keys=True),
+    ],
+    ids=["BOM", "CRLF and blank lines", "text", "reformatted"],
+)
+def test_a_file_reads_the_same_however_it_was_saved(saved):
+    assert loads(saved)[1:] == loads(VERSION_1)[1:]
+
+
+GOOD = dumps([UserMessage("a"), UserMessage("b")])
+
+
+@pytest.mark.parametrize(
+    ("damaged", "words"),
+    [
+        (b"", "not valid JSON"),
+        (GOOD[:-20], "line 3 column"),
+        (GOOD.replace(b'"a"', b'"\xff"'), "position"),
+        (b"[" * 100_000, "not valid JSON"),
+        (b"[]", "not a stored history"),
+        (GOOD.replace(b'"version": 1', b'"version": 2'), "version 2.*upgrade"),
+        (GOOD.replace(b'"b"', b"7"), r"message 1 .*content\[0\].text"),
+        (GOOD.replace(b'"b"', b'"b", "cites": []'), "message 1 .*unknown field `cites`"),
+    ],
+    ids=range(8),
+)
+def test_damage_is_named_by_place(damaged, words):
+    with pytest.raises(myco.HistoryError, match=words):
+        loads(damaged)
+
+
+@pytest.mark.parametrize("value", [float("nan"), (1, 2), {1: 2}, b"x"])
+def test_what_would_not_come_back_exactly_is_refused(value):
+    with pytest.raises(myco.HistoryError, match=r"message 0 .*\['a'\]"):
+        dumps([AssistantMessage([], [ToolUse("f", {"a": value})])])

@@ -1,0 +1,125 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mycomodel as myco
+from mycomodel import AssistantMessage, Text, ToolResult, ToolResults, ToolUse, UserMessage
+from mycomodel.history import estimate_tokens, omit_last, repair, trim, validate, without_replay
+from mycomodel.history.validation import blocks_of
+from mycomodel.testing import histories, strategies
+
+ANY_MESSAGES = st.lists(
+    strategies.user_messages()
+    | strategies.assistant_messages()
+    | st.builds(ToolResults, st.lists(strategies.tool_results(), max_size=3)),
+    max_size=6,
+)
+CALL = AssistantMessage([], [ToolUse("f", {})])
+
+
+def is_subsequence(some, every):
+    rest = iter(every)
+    return all(any(item == other for other in rest) for item in some)
+
+
+def blocks(messages):
+    return [block for message in messages for block in blocks_of(message)]
+
+
+@pytest.mark.parametrize(
+    ("messages", "index", "words"),
+    [
+        ([], None, "empty"),
+        ("Hi", None, "list of messages"),
+        ([UserMessage("a"), CALL], 1, "no ToolResults follows"),
+        ([UserMessage("a"), AssistantMessage("b")], 1, "finished assistant turn"),
+        ([UserMessage([myco.Image("a.png")])], 0, "from_file"),
+    ],
+)
+def test_validate_names_the_message_at_fault(messages, index, words):
+    with pytest.raises(myco.HistoryError, match=words) as caught:
+        validate(messages)
+    assert caught.value.message_index == index
+
+
+@given(ANY_MESSAGES)
+def test_repair_makes_any_list_valid_and_loses_nothing(messages):
+    repaired = repair(messages)
+    validate(repaired)
+    assert is_subsequence(blocks(messages), blocks(repaired))
+    assert repair(repaired) == repaired
+
+
+@given(histories())
+def test_repair_leaves_a_valid_history_alone(messages):
+    repaired = repair(messages)
+    assert repaired == messages
+    assert repaired is not messages
+
+
+def test_repair_answers_calls_and_keeps_stray_results_as_user_text():
+    _, answer, _, stray = repair([CALL, UserMessage("a"), ToolResults([ToolResult("late")])])
+    assert [result.is_error for result in answer.tool_use_results] == [True]
+    assert (type(stray), stray.content[-1]) == (UserMessage, Text("late"))
+
+
+def test_repair_turns_what_cannot_be_sent_into_text():
+    endless = {}
+    endless["self"] = endless
+    call = ToolUse("f", {"a": float("nan"), 1: b"x", "b": endless})
+    repaired = repair([UserMessage([myco.Image("a.png")]), AssistantMessage([], [call])])
+    validate(repaired)
+    assert "a.png" in repaired[0].content[0].text
+    assert repaired[1].tool_uses[0].input.items() >= {"a": "nan", "1": "b'x'"}.items()
+
+
+@given(histories(), st.floats(0, 1.2))
+def test_trim_gives_a_valid_ending_within_the_budget(messages, share):
+    messages = [UserMessage("Task."), *messages]
+    budget = int(estimate_tokens(messages) * share)
+    try:
+        kept = trim(messages, budget)
+    except myco.RequestTooLargeError as error:
+        assert share < 1
+        assert f"nothing fits in {budget} tokens" in str(error)
+        return
+    validate(kept)
+    assert estimate_tokens(kept) <= budget
+    assert isinstance(kept[0], UserMessage)
+    assert kept[1:] == messages[len(messages) - len(kept) + 1 :]
+    assert kept == messages or share < 1
+
+
+def rounds(count):
+    return [m for n in range(count) for m in (CALL, ToolResults([ToolResult(str(n))]))]
+
+
+def test_trim_keeps_the_newest_whole_turns():
+    old, new = ([UserMessage(word), *rounds(1), AssistantMessage("Done.")] for word in "ab")
+    last = UserMessage("c")
+    assert trim([*old, *new, last], 8, len) == [*new, last]
+
+
+def test_trim_keeps_the_task_of_a_long_loop_and_drops_its_oldest_rounds():
+    task = UserMessage("Task.")
+    messages = [UserMessage("Old."), AssistantMessage("Done."), task, *rounds(10)]
+    assert trim(messages, 6, len) == [task, *messages[-4:]]
+    with pytest.raises(myco.RequestTooLargeError, match="takes 3"):
+        trim(messages, 2, len)
+
+
+@given(histories())
+def test_omit_last_takes_back_only_the_last_message(messages):
+    shorter = omit_last(messages)
+    if isinstance(messages[-1], ToolResults):
+        validate(shorter)
+        assert all(result.is_error for result in shorter.pop().tool_use_results)
+    assert shorter == messages[:-1]
+
+
+@given(histories())
+def test_without_replay_removes_only_that(messages):
+    plain = without_replay(messages)
+    validate(plain)
+    assert blocks(plain) == blocks(messages)
+    assert not any(getattr(message, "replay", None) for message in plain)

@@ -1,0 +1,111 @@
+"""Properties of the requests that any valid history makes."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mycomodel as myco
+from mycomodel import AssistantMessage, ToolResult, ToolResults, ToolUse, history
+from mycomodel.testing import histories
+from tests.support import ANTHROPIC, PROTOCOLS, RESPONSES, codec, config, sent
+
+each_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
+
+
+def numbered(messages):
+    """The history with a serial number in each call, and the same one in its result."""
+    marked, serial = [], 0
+    for message in messages:
+        if isinstance(message, AssistantMessage):
+            calls = [ToolUse(c.name, {"n": serial + j}) for j, c in enumerate(message.tool_uses)]
+            message = AssistantMessage(message.content, calls, message.turn_end_reason)
+        elif isinstance(message, ToolResults):
+            results = enumerate(message.tool_use_results, serial)
+            message = ToolResults(
+                ToolResult([myco.Text(f"<result {n}>"), *r.content], r.is_error) for n, r in results
+            )
+            serial += len(message.tool_use_results)
+        marked.append(message)
+    return marked
+
+
+def items_of(protocol, messages):
+    body = sent(codec(protocol), messages, extra_body={"cache_control": {"type": "ephemeral"}})
+    return body["input" if protocol is RESPONSES else "messages"]
+
+
+def calls_and_results(protocol, messages):
+    """Two lists of (id, serial number)."""
+    items = items_of(protocol, messages)
+    if protocol is ANTHROPIC:
+        blocks = [block for item in items for block in item["content"]]
+        calls = [(b["id"], b["input"]) for b in blocks if b["type"] == "tool_use"]
+        results = [(b["tool_use_id"], b) for b in blocks if b["type"] == "tool_result"]
+    elif protocol is RESPONSES:
+        calls = [(i["call_id"], json.loads(i["arguments"])) for i in items if "arguments" in i]
+        results = [(i["call_id"], i) for i in items if "output" in i]
+    else:
+        listed = [call for item in items for call in item.get("tool_calls", ())]
+        calls = [(c["id"], json.loads(c["function"]["arguments"])) for c in listed]
+        results = [(i["tool_call_id"], i) for i in items if i["role"] == "tool"]
+    return (
+        [(id, input["n"]) for id, input in calls],
+        [(id, int(re.search(r"<result (\d+)>", str(result))[1])) for id, result in results],
+    )
+
+
+@each_protocol
+@given(histories(replay=False).map(numbered))
+def test_result_j_carries_the_id_of_call_j_and_ids_are_unique(protocol, messages):
+    calls, results = calls_and_results(protocol, messages)
+    expected = sum(len(m.tool_uses) for m in messages if isinstance(m, AssistantMessage))
+    assert calls == results
+    assert [serial for _, serial in calls] == list(range(expected))
+    assert len({id for id, _ in calls}) == expected
+    assert all(re.fullmatch("[a-zA-Z0-9]{9}", id) for id, _ in calls)
+
+
+@each_protocol
+@given(histories(), histories())
+def test_growing_changes_no_id_and_nothing_before_an_assistant_turn(protocol, past, more):
+    before = items_of(protocol, past)
+    after = items_of(protocol, [*past, AssistantMessage("So."), *more])
+    assert after[: len(before)] == before
+
+
+@each_protocol
+@given(histories())
+def test_encoding_is_deterministic_across_storage(protocol, messages):
+    again = history.loads(history.dumps(messages))
+    assert codec(protocol).request(messages).body == codec(protocol).request(again).body
+
+
+CALLS = AssistantMessage([], [ToolUse("f", {}), ToolUse("g", {})])
+ONE = ToolResult("r")
+# The messages that break a history, and the place among them of the one at fault.
+BREAKS = [
+    ([CALLS, myco.UserMessage("a")], 0),
+    ([CALLS, CALLS, ToolResults([ONE, ONE])], 0),
+    ([CALLS, ToolResults([ONE])], 1),
+    ([CALLS, ToolResults([ONE, ONE, ONE])], 1),
+    ([CALLS, ToolResults([ONE, ONE]), ToolResults([ONE])], 2),
+    ([ToolResults([ONE])], 0),
+    ([ToolResults([])], 0),
+    ([{"role": "user", "content": "a"}], 0),
+]
+
+
+@each_protocol
+@given(histories(max_turns=2), st.sampled_from(BREAKS), st.just([]) | histories(max_turns=1))
+async def test_a_broken_pairing_fails_before_anything_is_sent(protocol, past, broken, rest):
+    asked = []  # Asking for the token is the first step of sending.
+    model = myco.new(config(protocol, auth_token=lambda: asked.append(1)))
+    [failure] = [event async for event in model.generate([*past, *broken[0], *rest])]
+    assert isinstance(failure.cause, myco.HistoryError)
+    assert failure.cause.message_index == len(past) + broken[1]
+    assert failure.cause.recovery() is myco.Recovery.REPAIR_HISTORY
+    assert not failure.retryable
+    assert not asked
