@@ -66,12 +66,14 @@ from mycomodel.parts import (
     TurnEnd,
 )
 from mycomodel.presets import Settings, connect
+from mycomodel.preview import CallPreview, JsonPreview
 from mycomodel.protocols.codec import Codec
 from mycomodel.protocols.dialects import Dialect
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 from mycomodel.wrappers.blocking import BlockingGeneration, BlockingModel, blocking
 from mycomodel.wrappers.fallback import with_fallback
 from mycomodel.wrappers.retry import with_retry
+from mycomodel.wrappers.tracing import with_tracing
 
 __all__ = [
     "AnthropicBackendConfig",
@@ -81,6 +83,7 @@ __all__ = [
     "BackendConfig",
     "BlockingGeneration",
     "BlockingModel",
+    "CallPreview",
     "Citation",
     "CitationDelta",
     "Codec",
@@ -102,6 +105,7 @@ __all__ = [
     "HistoryError",
     "Image",
     "ImageDelta",
+    "JsonPreview",
     "MalformedResponseError",
     "Message",
     "MessageAccumulator",
@@ -153,4 +157,5 @@ __all__ = [
     "new",
     "with_fallback",
     "with_retry",
+    "with_tracing",
 ]
