@@ -70,7 +70,7 @@ def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | 
             return ["a key that is not a string"]
         children: Any = value.items()
     elif isinstance(value, arrays):
-        children = enumerate(value)  # type: ignore[arg-type,var-annotated]
+        children = enumerate(value)  # type: ignore[arg-type]
     elif isinstance(value, float):
         return None if math.isfinite(value) else [f"the non-finite number {json.dumps(value)}"]
     elif value is None or isinstance(value, str | int):

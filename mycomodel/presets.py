@@ -111,10 +111,8 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
             f" The providers are: {', '.join(_PRESETS)}. For any other server, use `new`."
         )
     preset = _PRESETS[provider]
-    spec = ModelSpec(
-        **{"key": f"{provider}/{api_id}", "api_id": api_id, "protocol": preset.protocol}
-        | _picked(given, ModelSpec.__struct_fields__)
-    )
+    named: dict[str, Any] = {"key": f"{provider}/{api_id}", "protocol": preset.protocol}
+    spec = ModelSpec(api_id=api_id, **named | _picked(given, ModelSpec.__struct_fields__))
     backend = _backend(provider, preset, spec.protocol, given)
     config = GenerativeModelConfig(spec, backend, **_picked(given, ("system_prompt", "tools")))
     if "thinking" not in given:
@@ -126,7 +124,7 @@ def _backend(
     provider: str, preset: _Preset, protocol: Protocol, given: dict[str, Any]
 ) -> BackendConfig:
     anthropic = protocol is Protocol.ANTHROPIC_MESSAGES
-    fields = {
+    fields: dict[str, Any] = {
         "base_url": (anthropic and preset.anthropic_url) or preset.base_url,
         "dialect": provider if preset.keeps_dialect else None,
     } | _picked(given, BackendConfig.__struct_fields__)
