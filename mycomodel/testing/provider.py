@@ -75,6 +75,10 @@ class FakeProvider:
         """A base URL at which another server is imitated. Each accepts only its own signatures."""
         return f"{self.url}/{server_named(server).name}"
 
+    def play(self, script: Script[Request]) -> None:
+        """Replace the script and anything queued, as when tests share one provider."""
+        self._engine.player = Player(script)
+
     def push(self, *steps: Step) -> None:
         """Queue answers, to be given before the rest of the script."""
         self._engine.player.pushed.extend(steps)

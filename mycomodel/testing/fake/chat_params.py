@@ -34,6 +34,11 @@ def thinking_is_off(body: Json) -> bool:
     return (body.get("thinking") or {}).get("type") == "disabled"
 
 
+def is_mistral_on_azure(server: Server, body: Json) -> bool:
+    """Whether Azure passes the request on to Mistral's own engine."""
+    return server.name == "azure" and is_mistral(body["model"])
+
+
 def forbid_extras(value: Json, known: Set[str], where: str) -> None:
     """Refuse unknown fields as Mistral does."""
     if extra := sorted(value.keys() - known):
@@ -46,10 +51,8 @@ def check_params(body: Json, server: Server) -> None:
     has(body, "body", {"model": str, "messages": list}, _TYPED)
     if "stream_options" in body:
         require(body.get("stream"), "stream_options", "is only allowed when 'stream' is enabled")
-    if server.name == "mistral":
+    if server.name == "mistral" or is_mistral_on_azure(server, body):
         forbid_extras(body, _MISTRAL, "body")
-    elif server.name == "azure" and is_mistral(body["model"]):
-        forbid_extras(body, _OPENAI - {"max_completion_tokens"}, "body")
     elif server.openai:
         _check_openai(body)
     _check_tools(body, server)

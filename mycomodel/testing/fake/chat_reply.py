@@ -7,6 +7,7 @@ from mycomodel.content import Image, Text, Thinking
 from mycomodel.messages import ToolUse, TurnEndReason
 
 from ..script import Block, Commentary, Fault, RawCall, Refusal, StreamError
+from .chat_params import is_mistral_on_azure
 from .chat_reasoning import DEEPSEEK_ID_PREFIX, signs_calls
 from .chat_rules import has_mistral_rules
 from .checks import Json
@@ -49,7 +50,7 @@ class ChatReply(Reply):
             last["x_groq"] = {"usage": self._usage()}
         elif self.server.usage_place == "choice":
             last["choices"][0]["usage"] = self._usage()
-        elif wanted or self.server.usage_unasked:
+        elif wanted or self.server.usage_unasked or is_mistral_on_azure(self.server, self.body):
             yield last
             last = self._envelope(choices=[], usage=self._usage())
         yield last

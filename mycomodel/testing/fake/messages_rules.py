@@ -211,7 +211,7 @@ def _open_turn(runs: list[_Run]) -> Iterator[_Run]:
 
 def _follow_thinking(body: Json, system: list[Json], runs: list[_Run], notary: Notary) -> Chain:
     model = claude(body["model"])
-    bound = model.binds_thinking if model else thinking_type(body) != "enabled"
+    bound = model.binds_thinking if model else thinking_type(body) == "adaptive"
     binding = (body.get("thinking") or {}).get("block_binding") or {}
     bound = bound and binding.get("prefix_mismatch_behavior") != "drop_block"
     chain = Chain(notary, [*map(_essence, system)], map(_essence, body.get("tools") or []))
