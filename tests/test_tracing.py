@@ -62,16 +62,19 @@ class Batches:
     """A model of one's own, which gives these batches or raises these errors."""
 
     def __init__(self, *batches, config=None):
-        self.batches, self.config = batches, config
+        self.batches, self.config, self.closed = batches, config, False
 
     def generate(self, history, **options):
         return myco.Generation.from_batches(self._each())
 
     async def _each(self):
-        for batch in self.batches:
-            if isinstance(batch, Exception):
-                raise batch
-            yield batch
+        try:
+            for batch in self.batches:
+                if isinstance(batch, Exception):
+                    raise batch
+                yield batch
+        finally:
+            self.closed = True
 
 
 @asynccontextmanager
@@ -358,6 +361,13 @@ async def test_aclose_ends_the_span_and_the_request(traced):
         await generation.aclose()
         assert traced.spans
     await assert_ended_early(traced)
+
+
+async def test_aclose_does_not_leave_the_inner_stream_to_the_collector(traced):
+    inner = Batches(EVENTS[:3], EVENTS[3:])
+    async with traced(inner).generate(ASK) as generation:
+        await anext(generation)
+    assert inner.closed
 
 
 @pytest.mark.parametrize("speaks", [False, True])
