@@ -1,5 +1,8 @@
 """Backend-independent messages and streaming drivers for language model APIs."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from mycomodel import history
 from mycomodel.accumulator import GenerateOutput, MessageAccumulator
 from mycomodel.config import (
@@ -36,7 +39,6 @@ from mycomodel.errors import (
     RequestTooLargeError,
     StreamTimeoutError,
 )
-from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import (
     AssistantMessage,
     Message,
@@ -47,7 +49,6 @@ from mycomodel.messages import (
     TurnEndReason,
     UserMessage,
 )
-from mycomodel.model import Model, count_tokens, new
 from mycomodel.parts import (
     CitationDelta,
     ContentDelta,
@@ -65,15 +66,44 @@ from mycomodel.parts import (
     ToolUseStart,
     TurnEnd,
 )
-from mycomodel.presets import Settings, connect
-from mycomodel.preview import CallPreview, JsonPreview
-from mycomodel.protocols.codec import Codec
-from mycomodel.protocols.dialects import Dialect
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
-from mycomodel.wrappers.blocking import BlockingGeneration, BlockingModel, blocking
-from mycomodel.wrappers.fallback import with_fallback
-from mycomodel.wrappers.retry import with_retry
-from mycomodel.wrappers.tracing import with_tracing
+
+# What needs asyncio or the protocols is loaded at its first use, so importing stays quick.
+if TYPE_CHECKING:
+    from mycomodel.generation import Generation, GenerativeModel
+    from mycomodel.model import Model, count_tokens, new
+    from mycomodel.presets import Settings, connect
+    from mycomodel.preview import CallPreview, JsonPreview
+    from mycomodel.protocols.codec import Codec
+    from mycomodel.protocols.dialects import Dialect
+    from mycomodel.wrappers.blocking import BlockingGeneration, BlockingModel, blocking
+    from mycomodel.wrappers.fallback import with_fallback
+    from mycomodel.wrappers.retry import with_retry
+    from mycomodel.wrappers.tracing import with_tracing
+else:
+    _LATE = {
+        "generation": ("Generation", "GenerativeModel"),
+        "model": ("Model", "count_tokens", "new"),
+        "presets": ("Settings", "connect"),
+        "preview": ("CallPreview", "JsonPreview"),
+        "protocols.codec": ("Codec",),
+        "protocols.dialects": ("Dialect",),
+        "wrappers.blocking": ("BlockingGeneration", "BlockingModel", "blocking"),
+        "wrappers.fallback": ("with_fallback",),
+        "wrappers.retry": ("with_retry",),
+        "wrappers.tracing": ("with_tracing",),
+    }
+
+    def __getattr__(name):
+        for module, names in _LATE.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"mycomodel.{module}"), name)
+                return value
+        raise AttributeError(f"module 'mycomodel' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__
+
 
 __all__ = [
     "AnthropicBackendConfig",

@@ -83,7 +83,10 @@ class MessageAccumulator:
         self._calls: dict[int, tuple[str, list[str]]] = {}
         # Where each type of delta goes, by index: one lookup both checks and routes it.
         self._open: dict[type, dict[int, list[Any]]] = {
-            delta: {} for delta in (TextDelta, ThinkingDelta, ImageDelta, CitationDelta)
+            TextDelta: {},
+            ThinkingDelta: {},
+            ImageDelta: {},
+            CitationDelta: {},
         }
         self._open_calls: dict[int, list[str]] = {}
         self._usage: TokenUsage | None = None
@@ -136,37 +139,35 @@ class MessageAccumulator:
         )
 
     def _mark(self, part: GenerationEvent) -> None:
-        match part:
-            case ContentStart(index, kind):
-                self._expect_next(part, len(self._blocks))
-                _, pieces, citations = self._blocks[index] = (kind, [], [])
-                self._open[DELTA_TYPES[kind]][index] = pieces
-                if kind == ContentKind.TEXT:
-                    self._open[CitationDelta][index] = citations
-            case ToolUseStart(index, name):
-                self._expect_next(part, len(self._calls))
-                self._open_calls[index] = []
-                self._calls[index] = (name, self._open_calls[index])
-            case TokenUsage():
-                self._usage = part
-            case Replay():
-                self._replay = part
-            case MessageStart() | TurnEnd() if self._end:
-                raise self._fail(f"{type(part).__name__} after the end of the turn")
-            case MessageStart():
-                self._start = part
-            case TurnEnd():
-                self._end = part
-                for sinks in (self._open_calls, *self._open.values()):
-                    sinks.clear()
-            case GenerationFailure(cause):
-                self._failure = cause
-                raise cause
-            case _:
-                raise TypeError(f"expected a MessagePart, not {type(part).__name__}")
+        if type(part) is TokenUsage:
+            self._usage = part
+        elif type(part) is Replay:
+            self._replay = part
+        elif type(part) is GenerationFailure:
+            self._failure = part.cause
+            raise part.cause
+        elif self._end:
+            raise self._fail(f"{type(part).__name__} after the end of the turn")
+        elif type(part) is ContentStart:
+            self._expect_next(part, len(self._blocks))
+            _, pieces, citations = self._blocks[part.index] = (part.kind, [], [])
+            delta = DELTA_TYPES[part.kind]
+            self._open[delta][part.index] = pieces
+            if delta is TextDelta:
+                self._open[CitationDelta][part.index] = citations
+        elif type(part) is ToolUseStart:
+            self._expect_next(part, len(self._calls))
+            pieces = self._open_calls[part.index] = []
+            self._calls[part.index] = (part.name, pieces)
+        elif type(part) is MessageStart:
+            self._start = part
+        elif type(part) is TurnEnd:
+            self._end, self._open, self._open_calls = part, {}, {}
+        else:
+            raise TypeError(f"expected a MessagePart, not {type(part).__name__}")
 
     def _expect_next(self, start: ContentStart | ToolUseStart, expected: int) -> None:
-        if self._end or start.index != expected:
+        if start.index != expected:
             raise self._fail(f"{type(start).__name__} with index {start.index} is out of order")
 
     def _fail(self, message: str) -> GenerateError:

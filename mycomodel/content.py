@@ -46,7 +46,8 @@ class Text(Value, frozen=True, tag="text"):
 
     def __post_init__(self) -> None:
         require(self, "text", str)
-        require_each(self, "citations", Citation)
+        if self.citations != ():
+            require_each(self, "citations", Citation)
 
 
 class Thinking(Value, frozen=True, tag="thinking"):

@@ -16,7 +16,8 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 _GENERATOR_FLAGS = """
     --input-file-type jsonschema --output-model-type msgspec.Struct --target-python-version 3.11
     --use-msgspec-tagged-unions --use-one-literal-as-default --enum-field-as-literal all
-    --keyword-only --skip-root-model --disable-timestamp --formatters builtin --disable-warnings
+    --use-default --keyword-only --skip-root-model --disable-timestamp
+    --formatters builtin --disable-warnings
 """
 
 

@@ -138,7 +138,10 @@ class _Slicer:
             elif self.sending:
                 properties[name] = _one_of(shapes)
             else:
-                properties[name] = _one_of([*shapes, {"type": "null"}])
+                # Required with a default, it is generated as `= None`, which tests quicker than
+                # `UNSET`. In what we read, null and absent mean the same.
+                required.append(name)
+                properties[name] = {**_one_of([*shapes, {"type": "null"}]), "default": None}
         for name in offered.keys() - properties.keys():
             if name in demanded:
                 raise DriftError(f"{struct.name}.{name} is now required upstream")

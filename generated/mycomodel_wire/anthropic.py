@@ -172,13 +172,13 @@ class Request(Struct, gc=False, kw_only=True):
 
 
 class TextBlock(Struct, gc=False, kw_only=True, tag_field='type', tag='text'):
-    text: str | None | UnsetType = UNSET
-    citations: list[dict[str, Any]] | None | UnsetType = UNSET
+    text: str | None = None
+    citations: list[dict[str, Any]] | None = None
 
 
 class ThinkingBlock(Struct, gc=False, kw_only=True, tag_field='type', tag='thinking'):
-    thinking: str | None | UnsetType = UNSET
-    signature: str | None | UnsetType = UNSET
+    thinking: str | None = None
+    signature: str | None = None
 
 
 class RedactedThinkingBlock(
@@ -189,38 +189,37 @@ class RedactedThinkingBlock(
 
 class ToolUseBlock(Struct, gc=False, kw_only=True, tag_field='type', tag='tool_use'):
     name: str
-    id: str | None | UnsetType = UNSET
-    input: dict[str, Any] | None | UnsetType = UNSET
-    caller: dict[str, Any] | None | UnsetType = UNSET
+    id: str | None = None
+    input: dict[str, Any] | None = None
+    caller: dict[str, Any] | None = None
 
 
 Block: TypeAlias = TextBlock | ThinkingBlock | RedactedThinkingBlock | ToolUseBlock
 
 
 class OutputDetails(Struct, gc=False, kw_only=True):
-    thinking_tokens: int | None | UnsetType = UNSET
+    thinking_tokens: int | None = None
 
 
 class Usage(Struct, gc=False, kw_only=True):
-    input_tokens: int | None | UnsetType = UNSET
-    output_tokens: int | None | UnsetType = UNSET
-    cache_read_input_tokens: int | None | UnsetType = UNSET
-    cache_creation_input_tokens: int | None | UnsetType = UNSET
-    output_tokens_details: OutputDetails | None | UnsetType = UNSET
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    output_tokens_details: OutputDetails | None = None
 
 
 class StopDetails(Struct, gc=False, kw_only=True):
-    category: str | None | UnsetType = UNSET
-    explanation: str | None | UnsetType = UNSET
+    category: str | None = None
+    explanation: str | None = None
 
 
 class Reply(Struct, gc=False, kw_only=True):
-    id: str | None | UnsetType = UNSET
-    model: str | None | UnsetType = UNSET
-    stop_reason: str | None | UnsetType = UNSET
-    content: list[dict[str, Any]] | None | UnsetType = UNSET
-    usage: Usage | None | UnsetType = UNSET
-    stop_details: StopDetails | None | UnsetType = UNSET
+    model: str | None = None
+    stop_reason: str | None = None
+    content: list[dict[str, Any]] | None = None
+    usage: Usage | None = None
+    stop_details: StopDetails | None = None
 
 
 class MessageStart(
@@ -276,22 +275,16 @@ class BlockDelta(
     delta: Delta
 
 
-class BlockStop(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='content_block_stop'
-):
-    index: int | None | UnsetType = UNSET
-
-
 class Stop(Struct, gc=False, kw_only=True):
-    stop_reason: str | None | UnsetType = UNSET
-    stop_details: StopDetails | None | UnsetType = UNSET
+    stop_reason: str | None = None
+    stop_details: StopDetails | None = None
 
 
 class MessageDelta(
     Struct, gc=False, kw_only=True, tag_field='type', tag='message_delta'
 ):
-    delta: Stop | None | UnsetType = UNSET
-    usage: Usage | None | UnsetType = UNSET
+    delta: Stop | None = None
+    usage: Usage | None = None
 
 
 class MessageStop(Struct, gc=False, kw_only=True, tag_field='type', tag='message_stop'):
@@ -303,18 +296,24 @@ class Ping(Struct, gc=False, kw_only=True, tag_field='type', tag='ping'):
 
 
 class Error(Struct, gc=False, kw_only=True, tag_field='type', tag='error'):
-    error: Any | None | UnsetType = UNSET
+    error: Any = None
+
+
+class SkippedContentBlockStop(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='content_block_stop'
+):
+    pass
 
 
 Event: TypeAlias = (
     MessageStart
     | BlockStart
     | BlockDelta
-    | BlockStop
     | MessageDelta
     | MessageStop
     | Ping
     | Error
+    | SkippedContentBlockStop
 )
 
 

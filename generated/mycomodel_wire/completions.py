@@ -143,102 +143,101 @@ class Request(Struct, gc=False, kw_only=True):
 
 
 class FunctionDelta(Struct, gc=False, kw_only=True):
-    name: str | None | UnsetType = UNSET
-    arguments: str | dict[str, Any] | None | UnsetType = UNSET
+    name: str | None = None
+    arguments: str | dict[str, Any] | None = None
 
 
 class CallDelta(Struct, gc=False, kw_only=True):
-    index: int | None | UnsetType = UNSET
-    id: str | None | UnsetType = UNSET
-    function: FunctionDelta | None | UnsetType = UNSET
-    extra_content: dict[str, Any] | None | UnsetType = UNSET
+    index: int | None = None
+    id: str | None = None
+    function: FunctionDelta | None = None
+    extra_content: dict[str, Any] | None = None
 
 
 class Thought(Struct, gc=False, kw_only=True):
-    text: str | None | UnsetType = UNSET
+    text: str | None = None
 
 
 class Part(Struct, gc=False, kw_only=True):
-    text: str | None | UnsetType = UNSET
-    thinking: str | list[Thought] | None | UnsetType = UNSET
+    text: str | None = None
+    thinking: str | list[Thought] | None = None
 
 
 class UrlCitation(Struct, gc=False, kw_only=True):
-    url: str | None | UnsetType = UNSET
-    title: str | None | UnsetType = UNSET
-    content: str | None | UnsetType = UNSET
-    start_index: int | None | UnsetType = UNSET
-    end_index: int | None | UnsetType = UNSET
+    url: str | None = None
+    title: str | None = None
+    content: str | None = None
+    start_index: int | None = None
+    end_index: int | None = None
 
 
 class Annotation(Struct, gc=False, kw_only=True):
-    url_citation: UrlCitation | None | UnsetType = UNSET
-    url: str | None | UnsetType = UNSET
-    title: str | None | UnsetType = UNSET
+    url_citation: UrlCitation | None = None
+    url: str | None = None
+    title: str | None = None
 
 
 class GeneratedUrl(Struct, gc=False, kw_only=True):
-    url: str | None | UnsetType = UNSET
+    url: str | None = None
 
 
 class GeneratedImage(Struct, gc=False, kw_only=True):
-    image_url: GeneratedUrl | None | UnsetType = UNSET
+    image_url: GeneratedUrl | None = None
 
 
 class Delta(Struct, gc=False, kw_only=True):
-    refusal: str | None | UnsetType = UNSET
-    tool_calls: list[CallDelta] | None | UnsetType = UNSET
-    function_call: FunctionDelta | None | UnsetType = UNSET
-    content: str | list[Part] | None | UnsetType = UNSET
-    reasoning_content: str | None | UnsetType = UNSET
-    reasoning: str | None | UnsetType = UNSET
-    reasoning_details: list[dict[str, Any]] | None | UnsetType = UNSET
-    annotations: list[Annotation] | None | UnsetType = UNSET
-    images: list[GeneratedImage] | None | UnsetType = UNSET
+    refusal: str | None = None
+    tool_calls: list[CallDelta] | None = None
+    function_call: FunctionDelta | None = None
+    content: str | list[Part] | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    reasoning_details: list[dict[str, Any]] | None = None
+    annotations: list[Annotation] | None = None
+    images: list[GeneratedImage] | None = None
 
 
 class PromptDetails(Struct, gc=False, kw_only=True):
-    cached_tokens: int | None | UnsetType = UNSET
-    cache_write_tokens: int | None | UnsetType = UNSET
-    audio_tokens: int | None | UnsetType = UNSET
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    audio_tokens: int | None = None
 
 
 class CompletionDetails(Struct, gc=False, kw_only=True):
-    reasoning_tokens: int | None | UnsetType = UNSET
+    reasoning_tokens: int | None = None
 
 
 class Usage(Struct, gc=False, kw_only=True):
-    prompt_tokens: int | None | UnsetType = UNSET
-    completion_tokens: int | None | UnsetType = UNSET
-    total_tokens: int | None | UnsetType = UNSET
-    prompt_tokens_details: PromptDetails | None | UnsetType = UNSET
-    completion_tokens_details: CompletionDetails | None | UnsetType = UNSET
-    prompt_cache_hit_tokens: int | None | UnsetType = UNSET
-    cached_tokens: int | None | UnsetType = UNSET
-    cache_creation_input_tokens: int | None | UnsetType = UNSET
-    reasoning_tokens: int | None | UnsetType = UNSET
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_tokens_details: PromptDetails | None = None
+    completion_tokens_details: CompletionDetails | None = None
+    prompt_cache_hit_tokens: int | None = None
+    cached_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    reasoning_tokens: int | None = None
 
 
 class Groq(Struct, gc=False, kw_only=True):
-    usage: Usage | None | UnsetType = UNSET
-    error: Any | None | UnsetType = UNSET
+    usage: Usage | None = None
+    error: Any = None
 
 
 class Choice(Struct, gc=False, kw_only=True):
-    index: int | None | UnsetType = UNSET
-    finish_reason: str | None | UnsetType = UNSET
-    delta: Delta | None | UnsetType = UNSET
-    native_finish_reason: str | None | UnsetType = UNSET
-    usage: Usage | None | UnsetType = UNSET
-    error: Any | None | UnsetType = UNSET
+    index: int | None = None
+    finish_reason: str | None = None
+    delta: Delta | None = None
+    native_finish_reason: str | None = None
+    usage: Usage | None = None
+    error: Any = None
 
 
 class Chunk(Struct, gc=False, kw_only=True):
-    id: str | None | UnsetType = UNSET
-    model: str | None | UnsetType = UNSET
-    choices: list[Choice] | None | UnsetType = UNSET
-    usage: Usage | None | UnsetType = UNSET
-    error: Any | None | UnsetType = UNSET
-    message: Any | None | UnsetType = UNSET
-    x_groq: Groq | None | UnsetType = UNSET
-    citations: list[Any] | None | UnsetType = UNSET
+    model: str | None = None
+    choices: list[Choice] | None = None
+    usage: Usage | None = None
+    error: Any = None
+    message: Any = None
+    x_groq: Groq | None = None
+    citations: list[Any] | None = None

@@ -134,61 +134,60 @@ class Request(Struct, gc=False, kw_only=True):
 
 
 class Opening(Struct, gc=False, kw_only=True):
-    id: str | None | UnsetType = UNSET
-    model: str | None | UnsetType = UNSET
+    model: str | None = None
 
 
 class Created(Struct, gc=False, kw_only=True, tag_field='type', tag='response.created'):
-    response: Opening | None | UnsetType = UNSET
+    response: Opening | None = None
 
 
 class Annotation(Struct, gc=False, kw_only=True):
-    url: str | None | UnsetType = UNSET
-    title: str | None | UnsetType = UNSET
-    start_index: int | None | UnsetType = UNSET
-    end_index: int | None | UnsetType = UNSET
-    file_id: str | None | UnsetType = UNSET
-    filename: str | None | UnsetType = UNSET
+    url: str | None = None
+    title: str | None = None
+    start_index: int | None = None
+    end_index: int | None = None
+    file_id: str | None = None
+    filename: str | None = None
 
 
 class MessagePart(Struct, gc=False, kw_only=True):
-    text: str | None | UnsetType = UNSET
-    refusal: str | None | UnsetType = UNSET
-    annotations: list[Annotation] | None | UnsetType = UNSET
+    text: str | None = None
+    refusal: str | None = None
+    annotations: list[Annotation] | None = None
 
 
 class MessageItem(Struct, gc=False, kw_only=True, tag_field='type', tag='message'):
-    id: str | None | UnsetType = UNSET
-    phase: str | None | UnsetType = UNSET
-    content: list[MessagePart] | None | UnsetType = UNSET
+    id: str | None = None
+    phase: str | None = None
+    content: list[MessagePart] | None = None
 
 
 class CallItem(Struct, gc=False, kw_only=True, tag_field='type', tag='function_call'):
-    id: str | None | UnsetType = UNSET
-    call_id: str | None | UnsetType = UNSET
-    name: str | None | UnsetType = UNSET
-    arguments: str | None | UnsetType = UNSET
-    namespace: str | None | UnsetType = UNSET
-    status: str | None | UnsetType = UNSET
+    id: str | None = None
+    call_id: str | None = None
+    name: str | None = None
+    arguments: str | None = None
+    namespace: str | None = None
+    status: str | None = None
 
 
 class Thought(Struct, gc=False, kw_only=True):
-    text: str | None | UnsetType = UNSET
+    text: str | None = None
 
 
 class ReasoningItem(Struct, gc=False, kw_only=True, tag_field='type', tag='reasoning'):
-    id: str | None | UnsetType = UNSET
-    encrypted_content: str | None | UnsetType = UNSET
-    summary: list[Thought] | None | UnsetType = UNSET
-    content: list[Thought] | None | UnsetType = UNSET
+    id: str | None = None
+    encrypted_content: str | None = None
+    summary: list[Thought] | None = None
+    content: list[Thought] | None = None
 
 
 class ImageItem(
     Struct, gc=False, kw_only=True, tag_field='type', tag='image_generation_call'
 ):
-    id: str | None | UnsetType = UNSET
-    result: str | None | UnsetType = UNSET
-    output_format: str | None | UnsetType = UNSET
+    id: str | None = None
+    result: str | None = None
+    output_format: str | None = None
 
 
 Item: TypeAlias = MessageItem | CallItem | ReasoningItem | ImageItem
@@ -198,30 +197,30 @@ class ItemAdded(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_item.added'
 ):
     item: dict[str, Any]
-    output_index: int | None | UnsetType = UNSET
+    output_index: int | None = None
 
 
 class ItemDone(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_item.done'
 ):
     item: dict[str, Any]
-    output_index: int | None | UnsetType = UNSET
+    output_index: int | None = None
 
 
 class TextDelta(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_text.delta'
 ):
     delta: str
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
+    item_id: str | None = None
+    output_index: int | None = None
 
 
 class RefusalDelta(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.refusal.delta'
 ):
     delta: str
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
+    item_id: str | None = None
+    output_index: int | None = None
 
 
 class ArgumentsDelta(
@@ -232,8 +231,8 @@ class ArgumentsDelta(
     tag='response.function_call_arguments.delta',
 ):
     delta: str
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
+    item_id: str | None = None
+    output_index: int | None = None
 
 
 class ArgumentsDone(
@@ -243,9 +242,9 @@ class ArgumentsDone(
     tag_field='type',
     tag='response.function_call_arguments.done',
 ):
-    arguments: str | None | UnsetType = UNSET
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
+    arguments: str | None = None
+    item_id: str | None = None
+    output_index: int | None = None
 
 
 class SummaryDelta(
@@ -256,9 +255,9 @@ class SummaryDelta(
     tag='response.reasoning_summary_text.delta',
 ):
     delta: str
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
-    summary_index: int | None | UnsetType = UNSET
+    item_id: str | None = None
+    output_index: int | None = None
+    summary_index: int | None = None
 
 
 class ReasoningDelta(
@@ -269,8 +268,8 @@ class ReasoningDelta(
     tag='response.reasoning_text.delta',
 ):
     delta: str
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
+    item_id: str | None = None
+    output_index: int | None = None
 
 
 class AnnotationAdded(
@@ -280,40 +279,39 @@ class AnnotationAdded(
     tag_field='type',
     tag='response.output_text.annotation.added',
 ):
-    item_id: str | None | UnsetType = UNSET
-    output_index: int | None | UnsetType = UNSET
-    annotation: Annotation | None | UnsetType = UNSET
+    item_id: str | None = None
+    output_index: int | None = None
+    annotation: Annotation | None = None
 
 
 class InputDetails(Struct, gc=False, kw_only=True):
-    cached_tokens: int | None | UnsetType = UNSET
-    cache_write_tokens: int | None | UnsetType = UNSET
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class OutputDetails(Struct, gc=False, kw_only=True):
-    reasoning_tokens: int | None | UnsetType = UNSET
+    reasoning_tokens: int | None = None
 
 
 class Usage(Struct, gc=False, kw_only=True):
-    input_tokens: int | None | UnsetType = UNSET
-    output_tokens: int | None | UnsetType = UNSET
-    total_tokens: int | None | UnsetType = UNSET
-    input_tokens_details: InputDetails | None | UnsetType = UNSET
-    output_tokens_details: OutputDetails | None | UnsetType = UNSET
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    total_tokens: int | None = None
+    input_tokens_details: InputDetails | None = None
+    output_tokens_details: OutputDetails | None = None
 
 
 class IncompleteDetails(Struct, gc=False, kw_only=True):
-    reason: str | None | UnsetType = UNSET
+    reason: str | None = None
 
 
 class Response(Struct, gc=False, kw_only=True):
-    id: str | None | UnsetType = UNSET
-    model: str | None | UnsetType = UNSET
-    status: str | None | UnsetType = UNSET
-    output: list[dict[str, Any]] | None | UnsetType = UNSET
-    usage: Usage | None | UnsetType = UNSET
-    incomplete_details: IncompleteDetails | None | UnsetType = UNSET
-    error: Any | None | UnsetType = UNSET
+    model: str | None = None
+    status: str | None = None
+    output: list[dict[str, Any]] | None = None
+    usage: Usage | None = None
+    incomplete_details: IncompleteDetails | None = None
+    error: Any = None
 
 
 class Completed(
@@ -333,9 +331,9 @@ class Failed(Struct, gc=False, kw_only=True, tag_field='type', tag='response.fai
 
 
 class Error(Struct, gc=False, kw_only=True, tag_field='type', tag='error'):
-    message: str | None | UnsetType = UNSET
-    code: str | int | None | UnsetType = UNSET
-    error: Any | None | UnsetType = UNSET
+    message: str | None = None
+    code: str | int | None = None
+    error: Any = None
 
 
 class Keepalive(Struct, gc=False, kw_only=True, tag_field='type', tag='keepalive'):

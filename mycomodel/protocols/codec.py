@@ -112,13 +112,14 @@ class Request:
         self._transcript = codec.driver.transcript(call, history)
         self.secrets: list[str] = []
         """More values to keep out of errors, besides the configuration's own."""
-        fields = _fields(codec.driver.request(call, self._transcript), call.extra_body)
-        if counting:
-            fields = {name: fields[name] for name in counting.fields if name in fields}
-        limits = (fields.get(name) for name in _LIMIT_FIELDS)
-        self._limit = next((limit for limit in limits if isinstance(limit, int)), None)
+        body: Any = codec.driver.request(call, self._transcript)
+        self._limit = getattr(body, "max_tokens", None) or call.max_output_tokens or None
+        if call.extra_body or counting:
+            body = _reshaped(body, call.extra_body, counting)
+            limits = (body.get(name) for name in _LIMIT_FIELDS)
+            self._limit = next((limit for limit in limits if isinstance(limit, int)), None)
         self.url = codec.endpoint.url(counting.path if counting else "")
-        self.body = jsontext.encode(fields)
+        self.body = jsontext.encode(body)
         most = codec.config.backend_config.max_request_bytes or call.dialect.max_request_bytes
         if most and len(self.body) > most:
             raise RequestTooLargeError(
@@ -144,9 +145,14 @@ class Request:
         return f"<Request to {public_url(self.url)}, {len(self.body)} bytes>"
 
 
-def _fields(request: msgspec.Struct, extra_body: dict[str, Any]) -> dict[str, Any]:
+def _reshaped(
+    request: msgspec.Struct, extra_body: dict[str, Any], counting: Counting | None
+) -> dict[str, Any]:
     everything = msgspec.structs.asdict(request).items()
     fields = {name: value for name, value in everything if value is not msgspec.UNSET}
     for name in extra_body.keys() & fields.keys():
         fields[name] = msgspec.to_builtins(fields[name])
-    return merged(fields, extra_body)
+    fields = merged(fields, extra_body)
+    return (
+        {name: fields[name] for name in counting.fields if name in fields} if counting else fields
+    )

@@ -204,7 +204,3 @@ def kept(value: Any) -> Any:
     except ValueError as error:
         raise MalformedResponseError(f"the reply holds {error}") from None
     return value
-
-
-def given(number: object) -> int | None:
-    return number if isinstance(number, int) else None

@@ -6,9 +6,9 @@ providers refuse. A protocol's subclass only says how each kind of turn is spell
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mycomodel import jsontext
 from mycomodel.config import ThinkingMode
@@ -27,6 +27,9 @@ from mycomodel.messages import (
 from mycomodel.protocols.admission import Admitted, admit, log
 from mycomodel.protocols.call import Call, wire_name
 from mycomodel.protocols.replay import DIGEST_LENGTH, Run, digest, find_run, turn_digest
+
+if TYPE_CHECKING:
+    from _hashlib import HASH
 
 EMPTY = "(no content)"
 """Stands for a message with nothing in it. Dropping the message would merge its neighbours."""
@@ -53,8 +56,7 @@ class Transcript(ABC):
         self._ids: set[str] = set()
         self._replays_left = 0
         self._prefix_end = 0
-        self._hashed: int | None = None
-        self._hash = sha256()
+        self._hashed = 0
         self._write(history)
 
     @abstractmethod
@@ -93,33 +95,35 @@ class Transcript(ABC):
     def _write(self, history: Sequence[Message]) -> None:
         call, takes_document, last = self.call, self.takes_document, len(history) - 1
         calls: list[WireCall] = []
-        previous = None
+        previous: type[Message] | None = None
         for index, message in enumerate(history):
-            if isinstance(message, AssistantMessage):
+            if type(message) is AssistantMessage:
                 self._end_user_turn(previous)
                 calls = self._write_assistant(history, index, message)
-            elif isinstance(message, UserMessage):
-                self._said += admit(message.content, index, call, takes_document, index == last)
-            else:
-                results = [
-                    (id, admit(result.content, index, call, takes_document), result.is_error)
-                    for (id, _, _), result in zip(calls, message.tool_use_results, strict=True)
-                ]
+            elif type(message) is UserMessage:
+                for block in admit(message.content, index, call, takes_document, index == last):
+                    if not is_blank(block):
+                        self._said.append(block)
+            elif type(message) is ToolResults:
+                results = []
+                for position, result in enumerate(message.tool_use_results):
+                    content = admit(result.content, index, call, takes_document)
+                    results.append((calls[position][0], content, result.is_error))
                 self._said += self.write_results(results)
-            previous = message
+            previous = type(message)
         self._end_user_turn(previous)
 
-    def _end_user_turn(self, previous: Message | None) -> None:
+    def _end_user_turn(self, previous: type[Message] | None) -> None:
         within_run = self._replays_left or self.continues
-        if isinstance(previous, AssistantMessage):
+        if previous is AssistantMessage:
             if within_run:
                 return  # A pause is continued with nothing in between.
             self._said.append(CONTINUE)
-        if said := [block for block in self._said if not is_blank(block)]:
-            self.write_user(said)
-        elif not isinstance(previous, ToolResults) and (previous or self.call.dialect.alternates):
+        if self._said:
+            self.write_user(self._said)
+            self._said = []
+        elif previous is UserMessage or (previous is None and self.call.dialect.alternates):
             self.write_user([EMPTY])
-        self._said.clear()
         if not within_run:
             self._prefix_end = len(self.items)
 
@@ -141,10 +145,10 @@ class Transcript(ABC):
         if layout is not None:
             self._replays_left -= 1
             self.write_replayed(turn, layout, calls)
-        elif is_blank(answer := "".join(text)):
-            self.write_plain(turn, "" if calls else EMPTY, calls)
-        else:
+        elif (answer := "".join(text)) and not answer.isspace():
             self.write_plain(turn, answer, calls)
+        else:
+            self.write_plain(turn, "" if calls else EMPTY, calls)
         return calls
 
     def _start_run(self, history: Sequence[Message], index: int) -> None:
@@ -192,10 +196,12 @@ class Transcript(ABC):
         self._ids.add(id)
         return id
 
+    @cached_property
+    def _hash(self) -> "HASH":
+        return sha256(digest(self.call.system_prompt, self.call.tools).encode())
+
     def _prefix_digest(self) -> str:
         """A digest of all that is sent before the current run. Each item is hashed once."""
-        if self._hashed is None:
-            self._hash.update(digest(self.call.system_prompt, self.call.tools).encode())
         self._hash.update(jsontext.encode_lines(self.items[self._hashed : self._prefix_end]))
         self._hashed = self._prefix_end
         return self._hash.hexdigest()[:DIGEST_LENGTH]

@@ -6,35 +6,42 @@ from mycomodel.parts import TokenUsage
 class UsageTally:
     """Keeps the last value of each count."""
 
-    def __init__(self, input_excludes_cache: bool = False) -> None:
-        self._input_excludes_cache = input_excludes_cache
+    input_excludes_cache = False
+
+    def __init__(self) -> None:
         self._counts: dict[str, int] = {}
 
-    def report(self, **counts: object) -> None:
+    def report(self, **counts: int | None) -> None:
         """Take `input`, `output`, `total`, `cached`, `written`, `reasoning` and `audio`."""
         for name, count in counts.items():
-            if isinstance(count, int):
-                self._counts[name] = max(count, 0)
+            if count is not None and count >= 0:
+                self._counts[name] = count
 
     def total(self) -> TokenUsage | None:
         """The counts with every subset inside its total; `None` if none was reported."""
-        if not self._counts:
-            return None
-        names = ("input", "output", "total", "cached", "written", "reasoning", "audio")
-        input, output, total, cached, written, reasoning, audio = (
-            self._counts.get(name, 0) for name in names
-        )
-        # What only the total shows was counted apart: audio in, or else reasoning out.
-        apart = total - input - output if self._counts.keys() >= {"input", "output"} else 0
-        if self._input_excludes_cache:
+        return self._add_up(**self._counts) if self._counts else None
+
+    def _add_up(
+        self,
+        input: int = 0,
+        output: int = 0,
+        total: int = 0,
+        cached: int = 0,
+        written: int = 0,
+        reasoning: int = 0,
+        audio: int = 0,
+    ) -> TokenUsage:
+        # What only the total shows was counted apart: audio or cache in, or else reasoning out.
+        apart = total - input - output if "input" in self._counts else 0
+        if self.input_excludes_cache:
             input += cached + written
         elif apart > 0 and apart != reasoning and apart in (audio, cached, cached + written):
             input += apart
         else:
             input += cached if cached > input else 0
             if apart > 0:
+                reasoning = self._counts.get("reasoning", apart if "output" in self._counts else 0)
                 output += apart
-                reasoning = self._counts.get("reasoning", apart)
         return TokenUsage(
             input, output, min(cached, input), min(written, input), min(reasoning, output)
         )

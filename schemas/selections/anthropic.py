@@ -106,14 +106,13 @@ DELTA = Union(
         Struct("CitationsDelta", "citation!", "citations_delta"),
     ],
 )
-REPLY = Struct("Reply", "id model stop_reason", nested={"content": BLOCK, "usage": USAGE, **STOP})
+REPLY = Struct("Reply", "model stop_reason", nested={"content": BLOCK, "usage": USAGE, **STOP})
 EVENT = Union(
     "Event",
     [
         Struct("MessageStart", "", "message_start", {"message!": REPLY}),
         Struct("BlockStart", "index!", "content_block_start", {"content_block!": BLOCK}),
         Struct("BlockDelta", "index!", "content_block_delta", {"delta!": DELTA}),
-        Struct("BlockStop", "index", "content_block_stop"),
         Struct(
             "MessageDelta",
             tag="message_delta",

@@ -127,7 +127,7 @@ CHOICE = Struct(
 )
 CHUNK = Struct(
     "Chunk",
-    "id model",
+    "model",
     nested={"choices": CHOICE, "usage": USAGE},
     overlay={
         "error": ANY,

@@ -80,7 +80,7 @@ USAGE = Struct(
 )
 RESPONSE = Struct(
     "Response",
-    "id model status",
+    "model status",
     nested={
         "output": OUTPUT_ITEM,
         "usage": USAGE,
@@ -93,7 +93,7 @@ DELTA = "delta! item_id output_index"
 EVENT = Union(
     "Event",
     [
-        Struct("Created", "", "response.created", {"response": Struct("Opening", "id model")}),
+        Struct("Created", "", "response.created", {"response": Struct("Opening", "model")}),
         Struct("ItemAdded", "output_index", "response.output_item.added", {"item!": OUTPUT_ITEM}),
         Struct("ItemDone", "output_index", "response.output_item.done", {"item!": OUTPUT_ITEM}),
         Struct("TextDelta", DELTA, "response.output_text.delta"),

@@ -14,7 +14,6 @@ from mycomodel.protocols.counting import CountReader
 from mycomodel.protocols.reader import Reader, by_tag, has_tag, kept, shaped
 from mycomodel.protocols.reply import Block, Reply
 from mycomodel.protocols.transcript import Transcript, is_blank
-from mycomodel.protocols.usage import UsageTally
 from mycomodel_wire import anthropic as wire
 
 _BLOCKS = by_tag(wire.Block)
@@ -38,7 +37,7 @@ class AnthropicReader(Reader):
 
     def __init__(self, transcript: Transcript, limit: int | None, reply: Reply) -> None:
         super().__init__(transcript, limit, reply)
-        self.usage = UsageTally(input_excludes_cache=True)
+        self.usage.input_excludes_cache = True
         self._slots: list[_Slot] = []
         self._by_index: dict[int, _Slot] = {}
 
@@ -49,27 +48,24 @@ class AnthropicReader(Reader):
         return super().is_unknown(event)
 
     def on_event(self, event: Any) -> None:
-        if type(event) is wire.BlockDelta:
+        kind = type(event)
+        if kind is wire.BlockDelta:
             slot = self._by_index.get(event.index)
             if slot is None:
-                raise MalformedResponseError(
-                    f"a delta came for block {event.index} before its start"
-                )
+                raise MalformedResponseError(f"block {event.index} has a delta before its start")
             self._on_delta(slot, event.delta)
-            return
-        match event:
-            case wire.BlockStart():
-                self._by_index[event.index] = self._on_block(event.content_block)
-            case wire.MessageStart():
-                if self._slots:
-                    raise MalformedResponseError("a second message began inside the first")
-                self._on_message(event.message)
-            case wire.MessageDelta():
-                self._on_progress(event.delta, event.usage)
-            case wire.MessageStop():
-                self.ended = True
-            case wire.Error():
-                raise failures.in_stream(event.error or "")
+        elif kind is wire.BlockStart:
+            self._by_index[event.index] = self._on_block(event.content_block)
+        elif kind is wire.MessageStart:
+            if self._slots:
+                raise MalformedResponseError("a second message began inside the first")
+            self._on_message(event.message)
+        elif kind is wire.MessageDelta:
+            self._on_progress(event.delta, event.usage)
+        elif kind is wire.MessageStop:
+            self.ended = True
+        elif kind is wire.Error:
+            raise failures.in_stream(event.error or "")
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if "content" not in body:
@@ -77,12 +73,12 @@ class AnthropicReader(Reader):
         self._on_message(shaped(body, wire.Reply))
 
     def _on_message(self, message: wire.Reply) -> None:
-        self.reply.model = message.model or None
+        self.reply.model = message.model
         self._on_progress(message, message.usage)
         for index, block in enumerate(message.content or ()):
             self._by_index[index] = self._on_block(block)
 
-    def _on_progress(self, ending: Any, usage: Any) -> None:
+    def _on_progress(self, ending: wire.Stop | wire.Reply | None, usage: wire.Usage | None) -> None:
         if ending and ending.stop_reason:
             self.stop = ending.stop_reason
             if self.stop == "refusal" and (details := ending.stop_details):
@@ -93,8 +89,7 @@ class AnthropicReader(Reader):
                 output=usage.output_tokens,
                 cached=usage.cache_read_input_tokens,
                 written=usage.cache_creation_input_tokens,
-                reasoning=usage.output_tokens_details
-                and usage.output_tokens_details.thinking_tokens,
+                reasoning=(usage.output_tokens_details or wire.OutputDetails()).thinking_tokens,
             )
 
     def _on_block(self, raw: dict[str, Any]) -> _Slot:
@@ -186,7 +181,7 @@ class AnthropicReader(Reader):
             case wire.ToolUseBlock():
                 indirect = start.caller and start.caller.get("type") != "direct"
                 state = {"caller": kept(start.caller)} if indirect else {}
-                return Piece("call", block.refs, start.id or None, state)
+                return Piece("call", block.refs, start.id, state)
         return None
 
 

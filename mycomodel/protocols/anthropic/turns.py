@@ -1,6 +1,7 @@
 """A history as Anthropic messages."""
 
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import Any
 
 from msgspec import UNSET, Raw
@@ -30,8 +31,8 @@ class AnthropicTranscript(Transcript):
         return source.media_type == PDF
 
     def write_user(self, blocks: list[Admitted]) -> None:
-        content: list[Any] = [_block(block) for block in blocks]
-        if self.items and isinstance(self.items[-1], wire.UserMessage):
+        content: list[Any] = list(map(_block, blocks))
+        if self.items and type(self.items[-1]) is wire.UserMessage:
             self.items[-1].content += content  # type: ignore[operator]
         else:
             self.items.append(wire.UserMessage(content=content))
@@ -45,7 +46,7 @@ class AnthropicTranscript(Transcript):
                 if media := [block for block in blocks if not isinstance(block, str)]:
                     left_over += moved(id, media)
                 blocks = [b for b in blocks if isinstance(b, str) and not is_blank(b)] or ["Error"]
-            parts = [_block(block) for block in blocks if not is_blank(block)]
+            parts = list(map(_block, filterfalse(is_blank, blocks)))
             content.append(
                 wire.ToolResult(tool_use_id=id, content=parts or UNSET, is_error=is_error or UNSET)
             )

@@ -8,6 +8,8 @@ from mycomodel.protocols.reader import kept
 from mycomodel.protocols.reply import Block, Reply
 from mycomodel_wire import completions as wire
 
+_NOTHING = wire.FunctionDelta()
+
 
 class Call:
     __slots__ = ("block", "early", "extra_content", "id")
@@ -26,24 +28,24 @@ class CallSorter:
         self._by_index: dict[object, Call] = {}
         self._by_id: dict[str, Call] = {}
 
-    def take(self, fragment: wire.CallDelta) -> None:
-        function = fragment.function
-        name = function.name if function else None
-        arguments = (function.arguments or "") if function else ""
-        if not isinstance(arguments, str):
-            arguments = jsontext.encode(kept(arguments)).decode()
-        call = self._by_index.get(fragment.index)
-        if call is None or name or fragment.id:
-            if not (name or fragment.id or arguments):
-                return
-            call = self._find(call, fragment.id or "", name or "", arguments)
-            self._by_index[fragment.index] = call
-        if fragment.extra_content:
-            call.extra_content = kept(fragment.extra_content)
-        if call.block.name:
-            self._reply.add(call.block, arguments)
-        else:
-            call.early.append(arguments)
+    def take(self, fragments: list[wire.CallDelta]) -> None:
+        for fragment in fragments:
+            function = fragment.function or _NOTHING
+            arguments = function.arguments or ""
+            if not isinstance(arguments, str):
+                arguments = jsontext.encode(kept(arguments)).decode()
+            call = self._by_index.get(fragment.index)
+            if call is None or function.name or fragment.id:
+                if not (function.name or fragment.id or arguments):
+                    continue
+                call = self._find(call, fragment.id or "", function.name or "", arguments)
+                self._by_index[fragment.index] = call
+            if fragment.extra_content:
+                call.extra_content = kept(fragment.extra_content)
+            if call.block.name:
+                self._reply.add(call.block, arguments)
+            else:
+                call.early.append(arguments)
 
     def _find(self, at_index: Call | None, id: str, name: str, arguments: str) -> Call:
         """The call that a fragment with an id, a name or a new index belongs to."""

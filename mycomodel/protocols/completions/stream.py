@@ -11,7 +11,7 @@ from mycomodel.parts import ContentKind
 from mycomodel.protocols import failures
 from mycomodel.protocols.completions.calls import CallSorter
 from mycomodel.protocols.completions.details import Details
-from mycomodel.protocols.reader import Reader, given, means_cut, shaped
+from mycomodel.protocols.reader import Reader, means_cut, shaped
 from mycomodel.protocols.reply import Reply
 from mycomodel.protocols.transcript import Transcript, is_blank
 from mycomodel_wire import completions as wire
@@ -33,15 +33,25 @@ class CompletionsReader(Reader):
         return "choices" not in event and "usage" not in event
 
     def on_event(self, chunk: wire.Chunk) -> None:
-        if not self.reply.started:
-            self.reply.model = chunk.model or self.reply.model
+        reply = self.reply
+        if not reply.started:
+            reply.model = chunk.model or reply.model
         if chunk.usage or chunk.error or chunk.x_groq or chunk.citations or chunk.message:
             self._on_extras(chunk)
         for choice in chunk.choices or ():
             if choice.index:
                 continue
-            if choice.delta:
-                self._on_delta(choice.delta)
+            if delta := choice.delta:
+                if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
+                    self._on_reasoning(delta)
+                if type(content := delta.content) is str:
+                    reply.add(self._text, content)
+                elif isinstance(content, list):
+                    self._on_parts(content)
+                if delta.tool_calls:
+                    self._sorter.take(delta.tool_calls)
+                if delta.refusal or delta.annotations or delta.images or delta.function_call:
+                    self._on_rarities(delta)
             if choice.finish_reason or choice.error or choice.usage:
                 self._on_finish(choice)
 
@@ -76,47 +86,34 @@ class CompletionsReader(Reader):
         # A reason may be repeated, and a later plain "stop" must not hide an earlier one.
         if choice.finish_reason and not (self.stop and choice.finish_reason == "stop"):
             self.stop = choice.finish_reason
-        self.is_cut |= means_cut(choice.native_finish_reason or "")
+        if choice.native_finish_reason and means_cut(choice.native_finish_reason):
+            self.is_cut = True
 
-    def _on_usage(self, usage: Any) -> None:
+    def _on_usage(self, usage: wire.Usage | None) -> None:
         if not usage:
             return
-        inputs, outputs = usage.prompt_tokens_details, usage.completion_tokens_details
+        inputs = usage.prompt_tokens_details or wire.PromptDetails()
+        outputs = usage.completion_tokens_details or wire.CompletionDetails()
         self.usage.report(
             input=usage.prompt_tokens,
             output=usage.completion_tokens,
             total=usage.total_tokens,
-            cached=_first(
-                inputs and inputs.cached_tokens, usage.prompt_cache_hit_tokens, usage.cached_tokens
-            ),
-            written=_first(inputs and inputs.cache_write_tokens, usage.cache_creation_input_tokens),
-            reasoning=_first(outputs and outputs.reasoning_tokens, usage.reasoning_tokens),
-            audio=inputs and inputs.audio_tokens,
+            cached=usage.prompt_cache_hit_tokens or usage.cached_tokens or inputs.cached_tokens,
+            written=usage.cache_creation_input_tokens or inputs.cache_write_tokens,
+            reasoning=usage.reasoning_tokens or outputs.reasoning_tokens,
+            audio=inputs.audio_tokens,
         )
-
-    def _on_delta(self, delta: wire.Delta) -> None:
-        if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
-            self._on_reasoning(delta)
-        if content := delta.content:
-            if isinstance(content, str):
-                self.reply.add(self._text, content)
-            else:
-                self._on_parts(content)
-        if delta.tool_calls:
-            for fragment in delta.tool_calls:
-                self._sorter.take(fragment)
-        if delta.refusal or delta.annotations or delta.images or delta.function_call:
-            self._on_rarities(delta)
 
     def _on_reasoning(self, delta: wire.Delta) -> None:
         """Some servers fill several of these fields alike; the text is taken once."""
-        detailed = [self._details.take(fragment) for fragment in delta.reasoning_details or ()]
+        details = delta.reasoning_details
+        detailed = "".join(map(self._details.take, details)) if details else ""
         if delta.reasoning_content:
             self._think("reasoning_content", delta.reasoning_content)
         elif delta.reasoning:
             self._think("reasoning", delta.reasoning)
         elif not self._thinking_field:
-            self.reply.add(self._thinking, "".join(detailed))
+            self.reply.add(self._thinking, detailed)
 
     def _think(self, field: str, text: str) -> None:
         self._thinking_field = field
@@ -134,7 +131,7 @@ class CompletionsReader(Reader):
         if delta.refusal:
             self.refusal.append(delta.refusal)
         if delta.function_call and not delta.tool_calls:
-            self._sorter.take(wire.CallDelta(function=delta.function_call))
+            self._sorter.take([wire.CallDelta(function=delta.function_call)])
         for image in delta.images or ():
             if image.image_url and image.image_url.url:
                 self.reply.add(self.reply.block(ContentKind.IMAGE), image.image_url.url)
@@ -144,9 +141,9 @@ class CompletionsReader(Reader):
                 spans = bool(source.end_index)  # Gateways give 0 to 0 for no span.
                 citation = Citation(
                     url=source.url,
-                    title=source.title or None,
-                    cited_text=source.content or None,
-                    start_index=given(source.start_index) if spans else None,
+                    title=source.title,
+                    cited_text=source.content,
+                    start_index=source.start_index if spans else None,
                     end_index=source.end_index or None,
                 )
                 self.reply.cite(self._text, citation)
@@ -184,9 +181,3 @@ class CompletionsReader(Reader):
             for piece in layout
             for entry in piece.state.get("details", ())
         )
-
-
-def _first(*counts: object) -> int | None:
-    """The first count above zero; else zero if any is given."""
-    numbers = [count for count in counts if isinstance(count, int)]
-    return next(filter(None, numbers), 0) if numbers else None

@@ -61,12 +61,10 @@ class CompletionsTranscript(Transcript):
         dialect = self.call.dialect
         message = wire.AssistantMessage(content=text or UNSET)
         if calls:
-            message.tool_calls = [
-                wire.ToolCall(
-                    id=id, function=wire.CalledFunction(name=name, arguments=input.decode())
-                )
-                for id, name, input in calls
-            ]
+            message.tool_calls = []
+            for id, name, input in calls:
+                function = wire.CalledFunction(name=name, arguments=input.decode())
+                message.tool_calls.append(wire.ToolCall(id=id, function=function))
             if dialect.signature_stand_in:
                 signature = {"thought_signature": dialect.signature_stand_in}
                 message.tool_calls[0].extra_content = {"google": signature}

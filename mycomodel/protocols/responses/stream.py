@@ -12,7 +12,7 @@ from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
 from mycomodel.protocols import failures
 from mycomodel.protocols.counting import CountReader
-from mycomodel.protocols.reader import Reader, by_tag, given, has_tag, shaped
+from mycomodel.protocols.reader import Reader, by_tag, has_tag, shaped
 from mycomodel.protocols.reply import Block, Reply
 from mycomodel.protocols.responses.items import Item, Shelf
 from mycomodel.protocols.transcript import Transcript, is_blank
@@ -25,11 +25,12 @@ _KINDS: dict[type, ContentKind | None] = {
     wire.ImageItem: ContentKind.IMAGE,
     wire.CallItem: None,
 }
-# The kind of item that each plain delta adds to.
+# The kind of item that each delta adds to.
 _TARGETS = {
     wire.TextDelta: wire.MessageItem,
     wire.ArgumentsDelta: wire.CallItem,
     wire.ReasoningDelta: wire.ReasoningItem,
+    wire.SummaryDelta: wire.ReasoningItem,
 }
 _ENDINGS = {wire.Completed: "completed", wire.Incomplete: "incomplete", wire.Failed: "failed"}
 
@@ -46,10 +47,13 @@ class ResponsesReader(Reader):
     def on_event(self, event: Any) -> None:
         kind = type(event)
         if kind in _TARGETS:
-            self.reply.add(self._item_of(event, _TARGETS[kind]).block, event.delta)
-        elif kind is wire.SummaryDelta:
-            item = self._item_of(event, wire.ReasoningItem)
-            self.reply.add(self._summary(item, event.summary_index or 0), event.delta)
+            item = self._shelves[_TARGETS[kind]].by_index.get(event.output_index)
+            if item is None or item.id != event.item_id:
+                item = self._item_of(event, _TARGETS[kind])
+            if kind is wire.SummaryDelta:
+                self.reply.add(self._summary(item, event.summary_index or 0), event.delta)
+            else:
+                self.reply.add(item.block, event.delta)
         elif kind is wire.ItemAdded or kind is wire.ItemDone:
             self._on_item(event.item, event.output_index, is_done=kind is wire.ItemDone)
         elif kind is wire.ArgumentsDone:
@@ -59,7 +63,7 @@ class ResponsesReader(Reader):
         elif kind is wire.AnnotationAdded:
             self._cite(self._item_of(event, wire.MessageItem).block, event.annotation)
         elif kind is wire.Created:
-            self.reply.model = (event.response and event.response.model) or None
+            self.reply.model = event.response.model if event.response else None
         elif kind in _ENDINGS:
             self._on_end(event.response, _ENDINGS[kind])
         elif kind is wire.Error:
@@ -133,7 +137,7 @@ class ResponsesReader(Reader):
                 media_type = "image/svg+xml" if form == "svg" else f"image/{form}"
                 reply.add(block, f"data:{media_type};base64,{described.result}")
 
-    def _complete_call(self, call: Block, arguments: Any) -> None:
+    def _complete_call(self, call: Block, arguments: str | None) -> None:
         if arguments and not self.reply.complete(call, arguments):
             try:
                 if jsontext.decode(arguments) == jsontext.decode(call.text):
@@ -142,28 +146,29 @@ class ResponsesReader(Reader):
                 pass
             raise MalformedResponseError(f"the call of {call.name!r} differs from its deltas")
 
-    def _cite(self, block: Block, note: Any) -> None:
+    def _cite(self, block: Block, note: wire.Annotation | None) -> None:
         if note:
             citation = Citation(
-                url=note.url or None,
-                title=note.title or note.filename or None,
-                start_index=given(note.start_index),
-                end_index=given(note.end_index),
-                file_id=note.file_id or None,
+                url=note.url,
+                title=note.title or note.filename,
+                start_index=note.start_index,
+                end_index=note.end_index,
+                file_id=note.file_id,
             )
             self.reply.cite(block, citation)
 
     def _on_end(self, response: wire.Response, ending: str) -> None:
-        self.reply.model = self.reply.model or response.model or None
+        self.reply.model = self.reply.model or response.model
         if usage := response.usage:
-            inputs, outputs = usage.input_tokens_details, usage.output_tokens_details
+            inputs = usage.input_tokens_details or wire.InputDetails()
+            outputs = usage.output_tokens_details or wire.OutputDetails()
             self.usage.report(
                 input=usage.input_tokens,
                 output=usage.output_tokens,
                 total=usage.total_tokens,
-                cached=inputs and inputs.cached_tokens,
-                written=inputs and inputs.cache_write_tokens,
-                reasoning=outputs and outputs.reasoning_tokens,
+                cached=inputs.cached_tokens,
+                written=inputs.cache_write_tokens,
+                reasoning=outputs.reasoning_tokens,
             )
         status = response.status if ending == "completed" and response.status else ending
         if response.error or status == "failed":

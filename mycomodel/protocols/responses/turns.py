@@ -16,7 +16,7 @@ class ResponsesTranscript(Transcript):
         return True
 
     def write_user(self, blocks: list[Admitted]) -> None:
-        self.items.append(wire.Message(role="user", content=[_part(block) for block in blocks]))
+        self.items.append(wire.Message(role="user", content=list(map(_part, blocks))))
 
     def write_results(self, results: list[WireResult]) -> list[Admitted]:
         for id, content, is_error in results:
