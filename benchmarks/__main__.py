@@ -31,7 +31,7 @@ def _options() -> argparse.Namespace:
     add("-c", "--contestants", nargs="+", choices=CONTESTANTS, default=CONTESTANTS)
     add("-p", "--protocols", nargs="+", choices=PROTOCOLS, default=PROTOCOLS)
     add("-r", "--rounds", type=int, help="instead of each workload's own number")
-    add("--profile", action="store_true", help="also print a profile of mycomodel to stderr")
+    add("--profile", action="store_true", help="also profile mycomodel (not in fresh processes)")
     add("--chart", action="store_true", help="draw the main group in docs/performance.svg")
     return parser.parse_args()
 

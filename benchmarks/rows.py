@@ -43,11 +43,12 @@ def _growth(name: str, title: str, job: Job, rounds: int = 5) -> Row:
 
 def _interface(via: str, title: str) -> Row:
     columns = {"Plain loop": _BURST, "This way": _BURST._replace(via=via)}
-    return Row(via, title, 1.3, columns, "µs", _BURST.size)
+    return Row(via, title, 1.3, columns, "µs", _BURST.size, rounds=7)
 
 
 def _over_tls(row: Row) -> Row:
-    columns = {name: job._replace(tls=True) for name, job in row.columns.items()}
+    # The two slowest peers are left out: they would add a minute, and decide nothing.
+    columns = _race(row.columns["mycomodel"]._replace(tls=True), CONTESTANTS[:-2])
     return row._replace(name=f"{row.name}-tls", title=f"{row.title}, TLS", columns=columns)
 
 
