@@ -228,4 +228,8 @@ class Options(TypedDict, total=False):
 
 def public_url(url: str) -> str:
     """The URL without the userinfo, query and fragment, which may hold secrets."""
-    return re.sub(r"^(\w+://)?.*@", r"\1", re.split(r"[?#]", url)[0], flags=re.DOTALL)
+    scheme, slashes, rest = url.partition("://") if re.match(r"\s*\w+://", url) else ("", "", url)
+    address, *tail = re.split(r"[?#]", rest, maxsplit=1)
+    if tail and "@" in tail[0]:  # A password may hold the "?" or "#", or a query the "@".
+        return scheme + slashes + "***"
+    return scheme + slashes + address.rpartition("@")[2]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 from urllib.parse import quote, unquote, urlsplit
 
 from mycomodel.config import BackendConfig
@@ -12,6 +13,7 @@ from mycomodel.protocols.endpoint import basic_auth
 _SHORTEST = 3
 # Shorter values, such as "ollama", are hidden only where they stand as a word.
 _SHORTEST_INSIDE_WORDS = 8
+_SHORTEST_START = 24
 
 
 def scrub(text: str, backend: BackendConfig, *others: str) -> str:
@@ -24,10 +26,17 @@ def scrub(text: str, backend: BackendConfig, *others: str) -> str:
     }
     for secret in sorted(secrets, key=lambda secret: (-len(secret), secret)):
         if len(secret) >= _SHORTEST_INSIDE_WORDS:
-            text = text.replace(secret, "***")
+            text = _without(text, secret)
         elif secret in text:
             text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
     return text
+
+
+def _without(text: str, secret: str) -> str:
+    """Blot out a secret, also where the text was cut in the middle of it."""
+    start, rest = secret[:_SHORTEST_START], secret[_SHORTEST_START:]
+    first, *others = text.split(start)
+    return "***".join([first, *(after[len(commonprefix([after, rest])) :] for after in others)])
 
 
 def url_secrets(url: str) -> Iterator[str]:
