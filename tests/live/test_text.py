@@ -78,11 +78,11 @@ async def test_stored_thinking_goes_back_to_its_origin_and_nowhere_else(endpoint
     first = await model.generate(THINKING).output()
     question = myco.UserMessage("What is the capital of Germany?")
     history = loads(dumps([*THINKING, first.message, question]))
+    assert (await model.generate(history).output()).text == "Berlin."
 
     # The server's own count of the prompt shows whether the thought reached the model.
     async def prompt_tokens(model, history):
-        output = await model.generate(history).output()
-        assert output.text == "Berlin."
+        output = await model.generate(history, max_output_tokens=16).output()
         return output.usage.input_tokens
 
     plain = without_replay(history)
