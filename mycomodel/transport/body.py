@@ -1,12 +1,28 @@
-"""Reads a response's body, and gives up on a server that stays silent."""
+"""Reads a response's body, gives up on a server that stays silent, and hangs up."""
 
 import asyncio
+import math
+import socket
 from contextlib import suppress
 
 import aiohttp
 
 # A connection is reused only if its body was read to the end, which may lag the last event.
 _DRAIN_SECONDS = 0.1
+# On bad chunk framing aiohttp drops the connection, but does not wake a read that is waiting.
+_WATCH_SECONDS = 1.0
+
+NETWORK_FAULTS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
+
+
+def hang_up(response: aiohttp.ClientResponse) -> None:
+    """End the connection now. A plain close waits for the upload, and for the server's TLS."""
+    transport = response.connection and response.connection.transport
+    if transport and not transport.is_closing():
+        if sock := transport.get_extra_info("socket"):
+            with suppress(OSError):
+                sock.shutdown(socket.SHUT_RDWR)  # A forked child may hold a copy.
+        transport.abort()
 
 
 class Body:
@@ -15,19 +31,21 @@ class Body:
     def __init__(self, response: aiohttp.ClientResponse, idle_timeout: float | None) -> None:
         self._response = response
         self._content = response.content
-        self._idle_timeout = idle_timeout
+        self._idle_timeout = idle_timeout or math.inf
         self._loop = asyncio.get_running_loop()
         self._waiting_since: float | None = None  # None while the consumer is away.
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
 
     async def read(self) -> bytes:
         """Whatever has arrived; empty at the end. Raises `TimeoutError` after a silence."""
         self._waiting_since = self._loop.time()
-        if self._timer is None and self._idle_timeout and not self._content.is_eof():
-            self._timer = self._loop.call_later(self._idle_timeout, self._check_idle)
+        if self._timer is None and not self._content.is_eof():
+            self._watch(self._idle_timeout)
         try:
             return await self._content.readany()
-        except aiohttp.ClientError as error:
+        except RuntimeError:  # How aiohttp refuses to wait on a connection that it has dropped.
+            raise aiohttp.ClientPayloadError from None
+        except NETWORK_FAULTS as error:
             # aiohttp reports a broken connection ahead of the bytes that came before the break.
             self._content.set_exception(None)  # type: ignore[arg-type]
             rest = self._content.read_nowait()
@@ -40,24 +58,33 @@ class Body:
 
     async def drain(self) -> None:
         if not self._content.is_eof():
-            with suppress(TimeoutError, aiohttp.ClientError):
+            with suppress(*NETWORK_FAULTS):
                 async with asyncio.timeout(_DRAIN_SECONDS):
-                    while await self._content.readany():
+                    while await self.read():
                         pass
 
     def close(self) -> None:
         """Close the socket, unless the body's end has already returned it to the pool."""
         if self._timer:
             self._timer.cancel()
+        hang_up(self._response)
         self._response.close()
 
-    def _check_idle(self) -> None:
-        assert self._idle_timeout
+    def _watch(self, seconds: float) -> None:
+        self._timer = self._loop.call_later(min(seconds, _WATCH_SECONDS), self._on_timer)
+
+    def _on_timer(self) -> None:
+        # One turn later, so that what came while other work blocked the loop is read first.
+        self._timer = self._loop.call_soon(self._check)
+
+    def _check(self) -> None:
         self._timer = None
-        if self._waiting_since is None:
+        if self._waiting_since is None or self._content.is_eof() or self._content.exception():
             return  # The next read starts a new timer.
         left = self._waiting_since + self._idle_timeout - self._loop.time()
-        if left > 0:
-            self._timer = self._loop.call_later(left, self._check_idle)
-        else:
+        if not (self._response.connection and self._response.connection.transport):
+            self._content.set_exception(aiohttp.ClientPayloadError())
+        elif left <= 0:
             self._content.set_exception(TimeoutError())
+        else:
+            self._watch(left)

@@ -4,6 +4,7 @@ import os
 import ssl
 from functools import cache
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from yarl import URL
@@ -18,6 +19,16 @@ def proxy_for(url: URL) -> str | None:
     if not proxy or proxy_bypass(f"{host}:{url.port}"):
         return None
     return proxy if "://" in proxy else "http://" + proxy
+
+
+def is_usable(proxy: str) -> bool:
+    """Whether aiohttp can work with it. It would speak HTTP to a SOCKS proxy."""
+    try:
+        url = URL(proxy)
+        f"{url.user}{url.password}".encode("latin-1")
+        return url.scheme in ("http", "https") and bool(urlsplit(proxy).hostname)
+    except ValueError:
+        return False
 
 
 def tls_context() -> ssl.SSLContext | None:

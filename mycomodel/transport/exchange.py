@@ -17,10 +17,9 @@ from mycomodel.parts import GenerationEvent, GenerationFailure
 from mycomodel.protocols.codec import Codec, Request
 from mycomodel.protocols.secrets import url_secrets
 from mycomodel.transport import environment
-from mycomodel.transport.body import Body
+from mycomodel.transport.body import NETWORK_FAULTS, Body
 from mycomodel.transport.pool import shared_session
 
-_NETWORK_FAULTS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 # aiohttp warns about larger bytes, and writes a file in pieces instead.
 _LARGEST_PLAIN_BODY = 2**20
 
@@ -41,7 +40,8 @@ class Transport:
             "timeout": aiohttp.ClientTimeout(total=None, sock_connect=backend.connect_timeout),
             "proxy": self._proxy or None,
         }
-        if url.scheme == "https" and not session and (context := environment.tls_context()):
+        secure = url.scheme == "https" or (self._proxy or "").startswith("https")
+        if secure and not session and (context := environment.tls_context()):
             self._settings["ssl"] = context
 
     async def exchange(self, request: Request) -> AsyncIterator[list[GenerationEvent]]:
@@ -57,7 +57,7 @@ class Transport:
                 try:
                     chunk = await body.read()
                     events = decoder.feed(chunk) if chunk else decoder.end()
-                except _NETWORK_FAULTS as fault:
+                except NETWORK_FAULTS as fault:
                     events = decoder.fail(self._explain(fault))
                 if decoder.done and isinstance(events[-1], GenerationFailure):
                     body.close()  # Now, since a raised failure keeps its reader alive.
@@ -71,6 +71,12 @@ class Transport:
 
     async def _send(self, request: Request) -> aiohttp.ClientResponse | GenerateError:
         if self._proxy:
+            if not environment.is_usable(self._proxy):
+                # The URL is not quoted, since a malformed one cannot be cleared of its secrets.
+                return NetworkError(
+                    "the proxy is not a valid http:// or https:// URL; check HTTPS_PROXY and its"
+                    " kin, or pass proxy=, with '' for none"
+                )
             request.secrets += url_secrets(self._proxy)
         large = len(request.body) > _LARGEST_PLAIN_BODY
         try:
@@ -85,7 +91,7 @@ class Transport:
                 )
         except GenerateError as error:
             return error
-        except _NETWORK_FAULTS as fault:
+        except NETWORK_FAULTS as fault:
             return self._explain(fault)
 
     async def _token(self) -> Any:
@@ -102,7 +108,7 @@ class Transport:
         return token
 
     def _explain(self, fault: Exception) -> GenerateError:
-        """Our own words: aiohttp's errors hold the request's URL and headers."""
+        """Our own words: aiohttp's errors quote the request, and cut pieces of the answer."""
         place = public_url(self._codec.endpoint.url())
         if self._proxy:
             place += f" through the proxy {public_url(self._proxy)}"
@@ -129,9 +135,12 @@ class Transport:
                 )
             case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
                 return NetworkError(f"{place} is not an address that can be used")
-        detail = getattr(fault, "message", None) or fault
-        detail = detail if isinstance(detail, str | Exception) else type(fault).__name__
-        return NetworkError(f"the connection to {place} broke: {detail}", retryable=True)
+            case _ if "decode content-encoding" in str(fault):
+                return NetworkError(f"the content-encoding from {place} cannot be decoded")
+            case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():
+                return NetworkError(f"the answer from {place} is not valid HTTP", retryable=True)
+        kind = type(fault).__name__
+        return NetworkError(f"the connection to {place} broke ({kind})", retryable=True)
 
 
 @lru_cache(maxsize=256)

@@ -9,6 +9,8 @@ from collections.abc import AsyncGenerator
 import aiohttp
 from aiohttp.connector import Connection
 
+from mycomodel.transport.body import hang_up
+
 _RESTED_SECONDS = 0.25
 
 
@@ -17,12 +19,16 @@ class _Response(aiohttp.ClientResponse):
         protocol = connection.protocol
         await super().start(connection)
         # llama.cpp offers to keep the connection, and closes it just after a stream's last byte.
-        if protocol and self.headers.get("Server") == "llama.cpp":
+        if protocol is not None and self.headers.get("Server") == "llama.cpp":
             if self.connection:
                 protocol.force_close()
             else:
                 protocol.close()  # The whole body came with the headers.
         return self
+
+    def close(self) -> None:
+        hang_up(self)  # Also when aiohttp closes it for us, before the headers have come.
+        super().close()
 
 
 class _Pool:
