@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from typing import Protocol, Self, Unpack
 
 from mycomodel.accumulator import GenerateOutput, MessageAccumulator
@@ -32,26 +32,28 @@ class Generation:
     """
 
     def __init__(self, events: AsyncIterable[GenerationEvent]) -> None:
-        source = events.batches() if isinstance(events, Generation) else _one_by_one(events)
-        self._start(source)
+        # The generators hold the feed and not this object: with no cycle, a drop closes at once.
+        if isinstance(events, Generation):
+            self._feed: _Feed = events._feed
+        else:
+            iterator = aiter(events)
+            self._feed = _Feed(_one_by_one(iterator), iterator)
 
     @classmethod
     def from_batches(cls, batches: AsyncIterator[Batch]) -> Self:
         """Wrap a source that gives several events at a time. No batch may be empty."""
         generation = cls.__new__(cls)
-        generation._start(batches)
+        generation._feed = _Feed(batches, batches)
         return generation
 
-    def _start(self, batches: AsyncIterator[Batch]) -> None:
-        # The generators hold the feed and not this object: with no cycle, a drop closes at once.
-        self._feed = _Feed(batches)
-        self._events = _each_event(self._feed)
-
     def __aiter__(self) -> AsyncIterator[GenerationEvent]:
-        return self._events
+        return _each_event(self._feed)
 
-    def __anext__(self) -> Awaitable[GenerationEvent]:
-        return self._events.__anext__()
+    async def __anext__(self) -> GenerationEvent:
+        feed = self._feed
+        if feed.unread or await feed.refill():
+            return feed.unread.popleft()
+        raise StopAsyncIteration
 
     async def __aenter__(self) -> Self:
         return self
@@ -114,10 +116,11 @@ class Record:
 class _Feed:
     """What the ways of reading a `Generation` share."""
 
-    def __init__(self, source: AsyncIterator[Batch]) -> None:
+    def __init__(self, source: AsyncIterator[Batch], origin: object) -> None:
         self.unread: deque[GenerationEvent] = deque()
         self.record = Record()
         self._source: AsyncIterator[Batch] | None = source
+        self._origin = origin  # What the source reads, and will close only if it has begun.
         self._reader: asyncio.Task[object] | None = None
         self._reader_left: asyncio.Event | None = None  # Set up by a task that interrupts it.
         self._closer: asyncio.Task[object] | None = None
@@ -136,11 +139,10 @@ class _Feed:
             batch = self._missing_end()
         except BaseException as error:
             self._source = None
-            batch = self.record.close()
+            self.unread += self.record.close()  # Also for a caller that catches this and reads on.
             if not self._was_interrupted_by_close(error):
                 raise
-            self.unread += batch
-            return bool(batch)
+            return bool(self.unread)
         finally:
             self._reader = None
             if self._reader_left:
@@ -157,11 +159,11 @@ class _Feed:
             await self._reader_left.wait()
         source, self._source = self._source, None
         if source is not None:
+            outermost = source if self.record.events else self._origin
             if self.record.close():
                 self._closer = asyncio.current_task()
                 self.unread.clear()
-            if aclose := getattr(source, "aclose", None):
-                await aclose()
+            await _close(outermost)
 
     def _was_interrupted_by_close(self, error: BaseException) -> bool:
         if not (self._reader and self._reader_left and isinstance(error, asyncio.CancelledError)):
@@ -210,8 +212,7 @@ async def _each_text(feed: _Feed) -> AsyncIterator[str]:
             event.into_result()
 
 
-async def _one_by_one(events: AsyncIterable[GenerationEvent]) -> AsyncIterator[Batch]:
-    iterator = aiter(events)
+async def _one_by_one(iterator: AsyncIterator[GenerationEvent]) -> AsyncIterator[Batch]:
     try:
         async for event in iterator:
             yield [event]
@@ -220,5 +221,9 @@ async def _one_by_one(events: AsyncIterable[GenerationEvent]) -> AsyncIterator[B
     except GenerateError as error:
         yield [GenerationFailure.of(error)]
     finally:
-        if aclose := getattr(iterator, "aclose", None):
-            await aclose()
+        await _close(iterator)
+
+
+async def _close(iterator: object) -> None:
+    if aclose := getattr(iterator, "aclose", None):
+        await aclose()

@@ -1,9 +1,10 @@
 """The rule that retry and fallback share: try again only while no part has been emitted."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, MutableSequence, Sequence
+from copy import copy
 from typing import Any
 
-from mycomodel.config import GenerativeModelConfig
+from mycomodel.config import GenerativeModelConfig, Options
 from mycomodel.generation import Batch, Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
@@ -29,9 +30,17 @@ async def until_output(attempt: Generation | None, another: NextAttempt) -> Asyn
     yield first
 
 
-def snapshot(history: Sequence[Message]) -> Any:
-    """The history as it is now. Anything else is left for the model to refuse."""
-    return history[:] if isinstance(history, list) else history
+def repeatable(
+    history: Sequence[Message], options: Options
+) -> Callable[[GenerativeModel], Generation]:
+    """A call that can be made again, with the history and the options as they are now."""
+    history = _snapshot(history)
+    keywords = {name: _snapshot(value) for name, value in options.items()}
+    return lambda model: model.generate(history, **keywords)
+
+
+def _snapshot(value: Any) -> Any:
+    return copy(value) if isinstance(value, dict | MutableSequence) else value
 
 
 def config_of(model: GenerativeModel) -> GenerativeModelConfig | None:

@@ -53,7 +53,7 @@ class BlockingGeneration:
         self._record = Record()
         self._pump = _Pump(generation)
         self._ended = False
-        self._closer: int | None = None
+        self._reader: int | None = None  # The thread that last waited for events.
         weakref.finalize(self, self._pump.stop).atexit = False
 
     def __iter__(self) -> Iterator[GenerationEvent]:
@@ -89,28 +89,28 @@ class BlockingGeneration:
 
     def close(self) -> None:
         """End the request. Another thread that is reading gets a failure."""
-        self._closer = threading.get_ident()
         self._pump.stop()
+        if self._reader == threading.get_ident() and self._end():
+            self._unread.clear()
 
     def _refill(self) -> bool:
         if self._ended:
             return False
+        self._reader = threading.get_ident()
         try:
-            batch = self._pump.take()
+            if batch := self._pump.take():
+                self._record.events += batch
+            self._unread += batch or self._end()
         except BaseException:
-            self._ended = True
-            self._pump.stop()
-            self._record.close()
+            self._unread += self._end()  # Also for a caller that catches Ctrl-C and reads on.
             raise
-        if batch is None:
-            self._ended = True
-            batch = self._record.close()
-            if self._closer == threading.get_ident():
-                return False
-        else:
-            self._record.events += batch
-        self._unread += batch
-        return bool(batch)
+        return bool(self._unread)
+
+    def _end(self) -> Batch:
+        """Read no more. Returns the failure, if that cuts the reply short."""
+        self._ended = True
+        self._pump.stop()
+        return self._record.close()
 
 
 class _Pump:
@@ -169,7 +169,9 @@ class _Pump:
                         await self._room.acquire()
                     given += 1
                     self._queue.put(batch)
-        except Exception as error:
+        except asyncio.CancelledError:
+            raise
+        except BaseException as error:  # Even SystemExit, which would end the loop for everyone.
             self._queue.put(error)
         finally:
             self._queue.put(None)

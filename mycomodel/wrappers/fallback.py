@@ -8,7 +8,7 @@ from mycomodel.config import Options
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import snapshot, until_output
+from mycomodel.wrappers.attempts import repeatable, until_output
 
 log = logging.getLogger("mycomodel")
 
@@ -27,13 +27,12 @@ class _FallingBack:
         self._models = models
 
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
-        history = snapshot(history)
+        call = repeatable(history, options)
 
         async def another(failure: GenerationFailure, made: int) -> Generation | None:
             if made == len(self._models):
                 return None
             log.warning("falling back after: %s", failure.cause)
-            return self._models[made].generate(history, **options)
+            return call(self._models[made])
 
-        first = self._models[0].generate(history, **options)
-        return Generation.from_batches(until_output(first, another))
+        return Generation.from_batches(until_output(call(self._models[0]), another))

@@ -10,7 +10,7 @@ from mycomodel.config import GenerativeModelConfig, Options, RetryPolicy
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import config_of, snapshot, until_output
+from mycomodel.wrappers.attempts import config_of, repeatable, until_output
 
 log = logging.getLogger("mycomodel")
 
@@ -36,7 +36,7 @@ class _Retrying:
         self.config: GenerativeModelConfig | None = config_of(model)
 
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
-        history, policy = snapshot(history), self._policy
+        call, policy = repeatable(history, options), self._policy
         backoff = min(policy.initial_backoff, policy.max_backoff)
 
         async def another(failure: GenerationFailure, made: int) -> Generation | None:
@@ -50,7 +50,6 @@ class _Retrying:
             backoff = min(backoff * policy.backoff_multiplier, policy.max_backoff)
             log.info("retrying in %.1f s after: %s", delay, failure.cause)
             await asyncio.sleep(delay)
-            return self._model.generate(history, **options)
+            return call(self._model)
 
-        first = self._model.generate(history, **options)
-        return Generation.from_batches(until_output(first, another))
+        return Generation.from_batches(until_output(call(self._model), another))
