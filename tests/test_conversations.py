@@ -94,6 +94,7 @@ class Conversation(RuleBasedStateMachine):
     def __init__(self, provider, runner, tally):
         super().__init__()
         self.provider, self.runner, self.tally = provider, runner, tally
+        self.turn = Turn("OK")
         provider.play(lambda _: self.turn)
         self.system_prompt, self.tools, self.effort = "", [], None
         self.given = defaultdict(list)  # all the reasoning from each origin
@@ -285,6 +286,7 @@ def edited(turn, how):
     return replace(turn, **changes[how])
 
 
+@pytest.mark.hypothesis
 def test_no_conversation_wedges_or_loses_reasoning(capsys, caplog):
     caplog.set_level("ERROR", "mycomodel")
     fuzzing = os.environ.get("HYPOTHESIS_PROFILE") == "fuzz"

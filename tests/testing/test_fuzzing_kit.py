@@ -4,11 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, find, given, settings
 
 import mycomodel as myco
 from mycomodel import history
 from mycomodel.testing import check_transform, histories
+from mycomodel.testing.offline import ENDPOINTS
 
 
 @given(histories())
@@ -24,28 +25,31 @@ def test_media_and_replay_can_be_left_out(messages):
     assert "Document(" not in repr(messages)
 
 
+def awkward_values(message):
+    match message:
+        case myco.UserMessage([myco.Text(text), *_]) if text.isspace():
+            yield "blank"
+        case myco.UserMessage([myco.Text(text), *_]) if "\ud83d" in text:
+            yield "surrogate"
+        case myco.ToolResults(results):
+            for result in results:
+                yield from ["empty result"] * (not result.content)
+                yield from ("image result" for b in result.content if isinstance(b, myco.Image))
+            yield from ["many calls"] * (len(results) > 5)
+        case myco.AssistantMessage(replay=myco.Replay(origin)):
+            yield origin
+
+
 def test_histories_hold_the_awkward_values():
-    seen, origins = set(), set()
+    wanted = {"blank", "surrogate", "empty result", "image result", "many calls"}
+    seen = set()
 
-    @settings(max_examples=200, derandomize=True)
-    @given(histories())
-    def survey(messages):
-        for message in messages:
-            match message:
-                case myco.UserMessage([myco.Text(text), *_]):
-                    seen.add("blank" if text.isspace() else "surrogate" * ("\ud83d" in text))
-                case myco.ToolResults([myco.ToolResult([]), *_]):
-                    seen.add("empty result")
-                case myco.ToolResults([myco.ToolResult([myco.Image(), *_]), *_]):
-                    seen.add("image result")
-                case myco.AssistantMessage(replay=myco.Replay(origin)):
-                    origins.add(origin)
-                case myco.AssistantMessage(tool_uses=calls) if len(calls) > 5:
-                    seen.add("many calls")
+    def all_were_seen(messages):
+        seen.update(value for message in messages for value in awkward_values(message))
+        return seen >= wanted and len(seen - wanted) == len(ENDPOINTS)
 
-    survey()
-    assert seen >= {"blank", "surrogate", "empty result", "image result", "many calls"}
-    assert len(origins) == 6
+    search = settings(max_examples=5000, phases=[Phase.generate])
+    assert find(histories(), all_were_seen, settings=search)
 
 
 @pytest.mark.parametrize(

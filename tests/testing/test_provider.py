@@ -1,7 +1,11 @@
 """FakeProvider as a server: its life, its records, and each server's habits."""
 
 import asyncio
+import gc
+import socket
 import threading
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -70,6 +74,16 @@ async def test_leaving_the_block_ends_a_stall_and_the_thread():
         await generation.output()
     with pytest.raises(RuntimeError, match="only inside"):
         provider.model()
+
+
+def test_a_client_that_connects_at_the_last_moment_leaks_nothing():
+    for _ in range(50):
+        with socket.socket() as client:
+            with FakeProvider() as provider:
+                client.connect(("127.0.0.1", urlsplit(provider.url).port))
+            with suppress(ConnectionResetError):
+                assert client.recv(1) == b""
+    gc.collect()  # a leaked socket warns here
 
 
 async def test_a_stall_trips_the_idle_timeout(provider):

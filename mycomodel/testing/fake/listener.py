@@ -11,6 +11,7 @@ from ..script import Cut, Stall
 from .engine import Answer, Engine
 
 _MAX_REQUEST_BYTES = 32 * 2**20
+_STEPS_TO_ACCEPT = 5  # of the event loop, from a new socket to its running handler
 _TIME_TO_READ = 0.05  # before a reset, which would otherwise destroy what is still unread
 
 
@@ -23,7 +24,7 @@ class Listener:
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         self.error: BaseException | None = None
         """The first exception that a script raised."""
-        self._loop = asyncio.new_event_loop()
+        self._loop = asyncio.SelectorEventLoop()
         self._closing = asyncio.Event()
         self._thread = threading.Thread(target=self._run, name="FakeProvider", daemon=True)
         self._thread.start()
@@ -41,8 +42,12 @@ class Listener:
         server = web.Server(self._handle, handler_cancellation=True, access_log=None)
         listening = await self._loop.create_server(server, sock=self._socket, backlog=1024)
         await self._closing.wait()
+        # asyncio leaks a connection that it is still setting up when its server closes. So stop
+        # accepting first, and let those finish.
+        self._loop.remove_reader(self._socket)
+        for _ in range(_STEPS_TO_ACCEPT):
+            await asyncio.sleep(0)
         listening.close()
-        await asyncio.sleep(0)  # a connection that was just accepted must be known to be dropped
         for connection in server.connections:
             if connection.transport is not None:
                 connection.transport.abort()
