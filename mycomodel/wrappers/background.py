@@ -58,12 +58,11 @@ def background_loop() -> asyncio.AbstractEventLoop:
 
 
 def _start() -> _Loop:
-    # No lock, which a fork could leave held: of two threads that race, one closes its loop.
-    loop = _loops.setdefault(os.getpid(), mine := _Loop())
-    if loop is mine:
-        loop.thread.start()
-    else:
-        mine.close()
+    mine = _Loop()
+    mine.thread.start()
+    # No lock, which a fork could leave held: of two threads that race, one stops its loop.
+    if (loop := _loops.setdefault(os.getpid(), mine)) is not mine:
+        mine.call_soon_threadsafe(mine.stopping.set)
     return loop
 
 
