@@ -41,6 +41,16 @@ async def ask(server, script, speaker=CHAT, **settings):
     return await result_of(model_at(server, speaker, **settings))
 
 
+def stall_at(stage, server):
+    """Settings for a model that will stall there, and a check for when it has."""
+    if stage == "connecting":  # A TLS handshake that gets no answer.
+        server.on_connect = ()
+        url = server.url.replace("http", "https")
+        return {"base_url": url}, lambda: any(c.received for c in server.connections)
+    server.answer({"headers": (), "body": UNFINISHED}[stage])
+    return {}, lambda: server.requests
+
+
 async def start_program(source, url):
     """A new interpreter that shows every warning, with `model` and `ASK` defined."""
     # Python itself objects to any fork once there is a second thread.

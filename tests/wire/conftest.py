@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import ssl
 
@@ -18,6 +19,14 @@ async def nothing_left_behind(monkeypatch):
     yield
     await until(lambda: len(asyncio.all_tasks()) == 1)
     assert not complaints
+
+
+@pytest.fixture
+def no_collector():
+    """Closing must not wait for the cycle collector."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture(params=SPEAKERS, ids=lambda speaker: speaker.protocol.value)

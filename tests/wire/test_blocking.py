@@ -5,6 +5,7 @@ import itertools
 import os
 import pickle
 import signal
+import sys
 from asyncio import to_thread
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,11 +14,19 @@ import pytest
 
 import mycomodel as myco
 from tests.support import ASK, outcome, sse
-from tests.wire.client import HELLO, UNFINISHED, events_of, model_at, start_program, words_printed
+from tests.wire.client import (
+    HELLO,
+    UNFINISHED,
+    events_of,
+    model_at,
+    stall_at,
+    start_program,
+    words_printed,
+)
 from tests.wire.replies import CHAT
 from tests.wire.server import END, PATIENCE, chunk, error, head, response, until
-from tests.wire.test_closing import no_collector, stall_at  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("no_collector")
 posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
 
 
@@ -143,6 +152,9 @@ async def test_a_token_function_cannot_wedge_or_end_the_background_loop(server, 
     assert await to_thread(text_of, model) == "Hello"
 
 
+@pytest.mark.skipif(
+    (3, 12) <= sys.version_info < (3, 12, 3), reason="these start no thread after the main one ends"
+)
 async def test_a_script_ends_quietly_whatever_it_leaves_running(server):
     server.answer(UNFINISHED, response(CHAT.says("Hello"), connection="close"))
     source = """

@@ -1,23 +1,16 @@
 """Every way of leaving a stream closes its socket: at each stage, and through each wrapper."""
 
 import asyncio
-import gc
 import os
 
 import pytest
 
 import mycomodel as myco
 from tests.support import ASK, outcome
-from tests.wire.client import HELLO, UNFINISHED, events_of, model_at
+from tests.wire.client import HELLO, UNFINISHED, events_of, model_at, stall_at
 from tests.wire.server import error, until
 
-
-@pytest.fixture(autouse=True)
-def no_collector():
-    """Closing must not wait for the cycle collector."""
-    gc.disable()
-    yield
-    gc.enable()
+pytestmark = pytest.mark.usefixtures("no_collector")
 
 
 class Relay:
@@ -61,16 +54,6 @@ async def texts(generation):
 READERS = {"events": events_of, "texts": texts, "output": myco.Generation.output}
 
 
-def stall_at(stage, server):
-    """Settings for a model that will stall there, and a check for when it has."""
-    if stage == "connecting":  # A TLS handshake that gets no answer.
-        server.on_connect = ()
-        url = server.url.replace("http", "https")
-        return {"base_url": url}, lambda: any(c.received for c in server.connections)
-    server.answer({"headers": (), "body": UNFINISHED}[stage])
-    return {}, lambda: server.requests
-
-
 async def start_reading(read, generation, has_stalled):
     reading = asyncio.create_task(read(generation))
     await until(has_stalled)
@@ -102,6 +85,20 @@ async def test_leaving_while_a_read_waits(server, wrap, stage, how):
         assert len(server.connections) == 1
         server.connections.clear()
         server.requests.clear()
+
+
+@pytest.mark.parametrize("how", ["cancel", "aclose"])
+async def test_leaving_at_each_turn_of_the_loop(server, wrap, how):
+    server.answer(UNFINISHED)
+    model = wrap(model_at(server))
+    for turns in range(1, 16):
+        reading = asyncio.create_task((generation := model.generate(ASK)).output())
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        reading.cancel() if how == "cancel" else await generation.aclose()
+        await until(reading.done)
+        assert reading.cancelled() if how == "cancel" else "closed" in str(reading.exception())
+    await server.all_closed()
 
 
 @pytest.mark.parametrize("how", ["cancel", "aclose"])
