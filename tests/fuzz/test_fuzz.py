@@ -66,3 +66,9 @@ def test_spoiled_replies(speaker, random, cuts, status):
 )
 def test_an_image_that_could_not_be_sent_back_does_not_pass(speaker, event):
     check_decoder(speaker.protocol, speaker.stream([event], speaker.end()))
+
+
+@pytest.mark.parametrize("blanks", [b" ", b"\n \t", b"\xef\xbb\xbf "])
+def test_blanks_before_the_first_event_lose_nothing(blanks):
+    body = blanks + sse(*CHAT.text("Hel", "lo"), *CHAT.end())
+    assert check_decoder(CHAT.protocol, body, range(8)).text == "Hello"
