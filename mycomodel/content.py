@@ -101,6 +101,8 @@ class Document(Value, frozen=True, tag="document"):
         """A document from a file's content. Anything but a PDF needs its `media_type`."""
         if not media_type and b"%PDF" not in data[:1024]:
             raise ValueError("the data is not a PDF; give its media_type, such as 'text/plain'")
+        if media_type and media_type.startswith("text/"):
+            data.decode()  # Text is sent as text, so it must be UTF-8; say so now.
         return cls(media.data_url(data, media_type or media.PDF), name)
 
     @classmethod

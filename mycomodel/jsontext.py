@@ -10,7 +10,18 @@ import msgspec
 MAX_DEPTH = 200
 """The deepest nesting accepted in a tool input, a schema or a provider's own block."""
 
-_encoder = msgspec.json.Encoder()
+
+def plain_scalar(value: object) -> str | int | float:
+    """msgspec encodes no subclass of a scalar, such as NumPy's strings and floats."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    raise TypeError(f"JSON cannot hold a {type(value).__name__}")
+
+
+_encoder = msgspec.json.Encoder(enc_hook=plain_scalar)
+_sorting_encoder = msgspec.json.Encoder(enc_hook=plain_scalar, order="deterministic")
 _decoder = msgspec.json.Decoder()
 
 
@@ -30,6 +41,11 @@ def encode(value: object, write: Callable[[Any], bytes] = _encoder.encode) -> by
 def encode_lines(values: list[Any]) -> bytes:
     """One line for each value, so that the bytes do not depend on how a list is cut up."""
     return encode(values, _encoder.encode_lines)
+
+
+def encode_sorted(value: object) -> bytes:
+    """The same bytes whatever the order of keys."""
+    return encode(value, _sorting_encoder.encode)
 
 
 def encode_checked(value: object) -> bytes:
@@ -94,5 +110,7 @@ def _mended(value: Any) -> Any:
     if isinstance(value, dict):
         return {_mended(key): _mended(item) for key, item in value.items()}
     if isinstance(value, msgspec.Struct):
-        return _mended(msgspec.to_builtins(value, builtin_types=[msgspec.Raw]))
+        return _mended(
+            msgspec.to_builtins(value, builtin_types=[msgspec.Raw], enc_hook=plain_scalar)
+        )
     return value

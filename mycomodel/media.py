@@ -8,7 +8,7 @@ PDF = "application/pdf"
 PNG = "image/png"
 IMAGE_TYPES = frozenset({PNG, "image/jpeg", "image/gif", "image/webp"})
 
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{1,20}://")
+_URL = re.compile(r"(?!file:)[A-Za-z][A-Za-z0-9+.-]{1,20}://")
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)?(?:;[^;,]{1,200}){0,8}?;base64,", re.IGNORECASE)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]+=*")
 _SIGNATURES = (

@@ -14,6 +14,7 @@ def body_of(model, **options):
         ("claude-3-7-sonnet-latest", "budget"),
         ("claude-sonnet-4-20250514", "budget"),
         ("claude-opus-4-1", "budget"),
+        ("claude-4.5-haiku", "budget"),
         ("claude-haiku-4-5-20251001", "budget"),
         ("claude-opus-4-6", "adaptive"),
         ("claude-fable-5-2", "adaptive"),

@@ -162,6 +162,7 @@ class Request(Struct, gc=False, kw_only=True):
     stream: bool
     messages: list[Message]
     stop_sequences: list[str] | UnsetType = UNSET
+    container: dict[str, Any] | str | UnsetType = UNSET
     system: list[Text] | str | UnsetType = UNSET
     tools: list[Tool] | UnsetType = UNSET
     thinking: ThinkingConfig | UnsetType = UNSET
@@ -214,12 +215,17 @@ class StopDetails(Struct, gc=False, kw_only=True):
     explanation: str | None = None
 
 
+class Container(Struct, gc=False, kw_only=True):
+    id: str | None = None
+
+
 class Reply(Struct, gc=False, kw_only=True):
     model: str | None = None
     stop_reason: str | None = None
     content: list[dict[str, Any]] | None = None
     usage: Usage | None = None
     stop_details: StopDetails | None = None
+    container: Container | None = None
 
 
 class MessageStart(
@@ -278,6 +284,7 @@ class BlockDelta(
 class Stop(Struct, gc=False, kw_only=True):
     stop_reason: str | None = None
     stop_details: StopDetails | None = None
+    container: Container | None = None
 
 
 class MessageDelta(

@@ -239,5 +239,6 @@ class Chunk(Struct, gc=False, kw_only=True):
     usage: Usage | None = None
     error: Any = None
     message: Any = None
+    detail: Any = None
     x_groq: Groq | None = None
     citations: list[Any] | None = None

@@ -159,6 +159,7 @@ class MessagePart(Struct, gc=False, kw_only=True):
 class MessageItem(Struct, gc=False, kw_only=True, tag_field='type', tag='message'):
     id: str | None = None
     phase: str | None = None
+    status: str | None = None
     content: list[MessagePart] | None = None
 
 

@@ -32,7 +32,7 @@ def dumps(history: Iterable[Message]) -> bytes:
     lines = []
     for index, message in enumerate(history):
         _check_storable(message, index)
-        lines.append("\n" + _encode(msgspec.to_builtins(message)))
+        lines.append("\n" + _encode(msgspec.to_builtins(message, enc_hook=jsontext.plain_scalar)))
     text = f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": [{",".join(lines)}\n]}}\n'
     return _NEEDS_BAR.sub(r"\g<0>|", text).encode(errors="backslashreplace")
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from mycomodel import jsontext
 from mycomodel.content import Document, Image
 from mycomodel.errors import RequestTooLargeError
-from mycomodel.history.validation import blocks_of
+from mycomodel.history.validation import CONTINUE, blocks_of
 from mycomodel.messages import AssistantMessage, Message, ToolResults, UserMessage
 
+_GO_ON = UserMessage(CONTINUE)  # It sets no task.
 _BYTES_PER_TOKEN = 3
 _FRAMING_TOKENS = 4
 _IMAGE_TOKENS = 1600
@@ -62,6 +63,7 @@ def trim(
     starts = [i for i, m in enumerate(history) if not i or not isinstance(m, ToolResults)]
     steps = [history[a:b] for a, b in zip(starts, [*starts[1:], len(history)], strict=True)]
     asks = [n for n, step in enumerate(steps) if isinstance(step[0], UserMessage)]
+    asks = [n for n in asks if steps[n][0] != _GO_ON] or asks
     task = asks[-1] if asks else None
 
     used = 0 if task is None else count_tokens(steps[task])

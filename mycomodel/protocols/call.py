@@ -55,11 +55,6 @@ class Call(Struct, kw_only=True):
     def forces_a_call(self) -> bool:
         return self.tool_choice == "required" or isinstance(self.tool_choice, ToolSpec)
 
-    def check_forcing(self) -> None:
-        """For a request in which the model may think."""
-        if self.forces_a_call and not self.dialect.forces_tools:
-            raise GenerateError("tool_choice cannot force a call while this model may think")
-
     def adapted_schema(self, adapt: Callable[[dict[str, Any]], T]) -> T:
         assert self.output_schema is not None
         try:
@@ -71,8 +66,14 @@ class Call(Struct, kw_only=True):
         """The effort as the wire spells it, or `UNSET` to leave it to the provider."""
         if self.spec.thinking is ThinkingMode.NONE or self.effort is None:
             return UNSET
+        if self.effort is Effort.OFF and self.dialect.efforts == ():
+            return UNSET
         level = self.dialect.nearest_effort(self.effort, self.spec.protocol)
         return "none" if level is Effort.OFF else level.value
+
+    def openai_effort(self) -> Any:
+        """Like `effort_word`, where switching thinking off is an effort too."""
+        return "none" if self.switches_thinking_off else self.effort_word()
 
     def with_options(self, options: Options) -> "Call":
         """Raises `TypeError` for a value of the wrong kind, `GenerateError` for a bad value."""
@@ -90,6 +91,9 @@ class Call(Struct, kw_only=True):
                     raise GenerateError(f"{name}: {error}") from None
         if call.tool_choice is not UNSET:
             call.tool_choice = _chosen(call.tool_choice, call.tools)
+            stops_thinking = call.declines_thinking and call.dialect.thinking_off == "disabled"
+            if call.forces_a_call and not (call.dialect.forces_tools or stops_thinking):
+                raise GenerateError("tool_choice cannot force a call while this model may think")
         return call
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import msgspec
+
 from mycomodel import jsontext
 from mycomodel.config import Protocol
 from mycomodel.errors import GenerateError, MalformedResponseError, NetworkError
@@ -11,8 +13,10 @@ from mycomodel.protocols import failures
 from mycomodel.protocols.reader import Reader
 from mycomodel.protocols.sse import BOM, EventParser
 
-MAX_REPLY_BYTES = 256 * 1024 * 1024
+_MAX_REPLY_MB = 256
+MAX_REPLY_BYTES = _MAX_REPLY_MB * 1024 * 1024
 MAX_ERROR_BYTES = 1024 * 1024
+_PADDING = BOM + b" \t\r\n"  # Some servers send blanks to keep the connection alive.
 
 
 class Decoder:
@@ -43,74 +47,68 @@ class Decoder:
 
     def feed(self, chunk: bytes) -> list[GenerationEvent]:
         """The events that this chunk completes."""
-        return self._step(self._read, chunk)
+        if self.done:
+            return []
+        reader = self._reader
+        try:
+            self._size += len(chunk)
+            if self._size > MAX_REPLY_BYTES and not self._is_error:
+                raise MalformedResponseError(f"the reply is over the limit of {_MAX_REPLY_MB} MB")
+            if self._stream is None:
+                chunk = self._gather(chunk)
+            if self._stream and (events := self._stream.feed(chunk)):
+                self._first_event = self._first_event or events[0][1]
+                reader.read(events)
+                if reader.ended:
+                    reader.finish()
+                    self.done = True
+        except (GenerateError, RecursionError) as error:
+            self._fail(error)
+        parts, reader.reply.parts = reader.reply.parts, []
+        return parts
 
     def end(self) -> list[GenerationEvent]:
         """The last events, now that the body has ended."""
-        return self._step(self._read_end, None)
+        if self.done:
+            return []
+        try:
+            self._read_end()
+            self._reader.finish()
+            self.done = True
+        except (GenerateError, RecursionError) as error:
+            self._fail(error)
+        return self._reader.reply.parts
 
     def fail(self, error: GenerateError) -> list[GenerationEvent]:
         """The last event, now that the connection has failed with `error`."""
         if self._is_error or self.done:
             return self.end()  # The status says more than the lost rest of its body.
-        return [self._failure(error)]
+        self._fail(error)
+        return self._reader.reply.parts
 
-    def _step(self, read: Callable[[Any], None], chunk: bytes | None) -> list[GenerationEvent]:
-        if self.done:
-            return []
-        reader, reply = self._reader, self._reader.reply
-        failure = None
-        try:
-            read(chunk)
-            if reader.ended:
-                reader.finish()
-                self.done = True
-        except GenerateError as error:
-            failure = self._failure(error)
-        except RecursionError:
-            failure = self._failure(MalformedResponseError("the reply is nested too deeply"))
-        events, reply.parts = reply.parts, []
-        if failure:
-            events.append(failure)
-        return events
+    def _gather(self, chunk: bytes) -> bytes:
+        """Keep a body that is no stream, or else return the stream's first bytes.
 
-    def _read(self, chunk: bytes) -> None:
-        self._size += len(chunk)
-        if self._size > MAX_REPLY_BYTES and not self._is_error:
-            raise MalformedResponseError(
-                f"the reply is over the limit of {MAX_REPLY_BYTES >> 20} MB"
-            )
-        if self._stream is None:
-            if not self._begins_stream(chunk):
-                return
-            self._stream, chunk = EventParser(), bytes(self._body) + chunk
-        if events := self._stream.feed(chunk):
-            self._first_event = self._first_event or events[0][1]
-            self._reader.read(events)
-
-    def _begins_stream(self, chunk: bytes) -> bool:
-        """Tell a stream by its first bytes, since servers mislabel. Anything else is gathered."""
+        The first byte tells which it is, since servers mislabel their replies.
+        """
         if self._is_error:
             self._body += chunk[: MAX_ERROR_BYTES - len(self._body)]
             if len(self._body) == MAX_ERROR_BYTES:
-                self._read_end(None)
-            return False
-        start = (bytes(self._body[:4]) + chunk).removeprefix(BOM).lstrip()
-        if start.startswith(b"<"):
+                self._read_end()
+        elif self._body or (chunk := chunk.lstrip(_PADDING)).startswith((b"{", b"[")):
+            self._body += chunk
+        elif chunk.startswith(b"<"):
             raise self._not_a_reply("HTML")
-        if start[:1] not in b"{[" and not BOM.startswith(start):
-            return True
-        # Whitespace before a document is a keep-alive, and is not kept.
-        self._body += chunk if self._body else start
-        if not start:
-            self._body.clear()
-        return False
+        elif chunk:
+            self._stream = EventParser()
+            return chunk
+        return b""
 
-    def _read_end(self, _: None) -> None:
+    def _read_end(self) -> None:
         if self._is_error:
             raise failures.from_status(self._status, self._headers, bytes(self._body))
         if self._stream is None:
-            self._read_document(bytes(self._body).removeprefix(BOM))
+            self._read_document(bytes(self._body))
             return
         for name, data in self._stream.flush():
             self._first_event = self._first_event or data
@@ -128,12 +126,13 @@ class Decoder:
         document = _parsed(body)
         if failures.holds_error(document) or _is_bare_error(document):
             raise failures.in_stream(document)
+        if document is None and _is_cut_short(body):
+            raise NetworkError("the body ended before the reply did", retryable=True)
         if not isinstance(document, dict):
             raise self._not_a_reply("a body that is not a JSON object")
         self._first_event = body
         self._reader.reply.mending = True
         self._reader.on_whole(document)
-        self._reader.ended = True
 
     def _not_a_reply(self, what: str) -> GenerateError:
         content_type = self._headers.get("content-type", "no content type")
@@ -141,8 +140,10 @@ class Decoder:
             f"HTTP {self._status} came with {what} ({content_type}); {failures.CHECK_ADDRESS}"
         )
 
-    def _failure(self, error: GenerateError) -> GenerationFailure:
+    def _fail(self, error: GenerateError | RecursionError) -> None:
         self.done = True
+        if isinstance(error, RecursionError):
+            error = MalformedResponseError("the reply is nested too deeply")
         reader, reply = self._reader, self._reader.reply
         spoken = None if reply.started else _protocol_of(_parsed(self._first_event))
         if spoken not in (None, reader.transcript.call.spec.protocol):
@@ -150,7 +151,7 @@ class Decoder:
         error.request_id = error.request_id or reply.request_id
         error.partial_text = error.partial_text or reply.text()
         error.usage = reader.usage.total()
-        return self._report(error)
+        reply.parts.append(self._report(error))
 
 
 def _parsed(data: bytes) -> Any:
@@ -158,6 +159,14 @@ def _parsed(data: bytes) -> Any:
         return jsontext.decode(data)
     except ValueError:
         return None
+
+
+def _is_cut_short(body: bytes) -> bool:
+    try:
+        msgspec.json.decode(body)
+    except (ValueError, RecursionError) as error:
+        return "truncated" in str(error)
+    return False
 
 
 def _is_bare_error(document: Any) -> bool:

@@ -30,7 +30,7 @@ class Dialect(Struct, frozen=True, kw_only=True):
     forces_tools: bool = True
     """Whether `tool_choice` may demand a call while the model thinks."""
     efforts: tuple[Effort, ...] | None = None
-    """The levels that exist, where they are not the protocol's own."""
+    """The levels that exist, where they are not the protocol's own; empty if it never thinks."""
     thinking_off: Literal["effort", "disabled", "between_tools"] | None = None
     """How thinking is known to be switched off: by the effort `none`, or by a thinking type."""
     signs_thinking: bool = False
@@ -135,7 +135,6 @@ SERVERS: dict[str, tuple[str, Dialect]] = {
             efforts=_LOW_TO_HIGH,
             thinking_off="disabled",
             forces_tools=False,
-            call_id=_KIMI_ID,
             reasoning_stand_in=" ",
         ),
     ),
@@ -160,7 +159,7 @@ class _Family(NamedTuple):
 
 
 def _claude(models: str, **changes: Any) -> _Family:
-    return _Family("claude-" + models, changes, protocol=Protocol.ANTHROPIC_MESSAGES)
+    return _Family(f"{_CLAUDE}-{models}", changes, protocol=Protocol.ANTHROPIC_MESSAGES)
 
 
 def _chat(models: str, *servers: str, **changes: Any) -> _Family:
@@ -172,16 +171,21 @@ def _gpt(models: str, **changes: Any) -> _Family:
     return _Family(models, changes, ("openai", "azure", UNKNOWN))
 
 
+_CLAUDE = r"^(?!.*(distill|qwen|llama|gemma)).*claude"  # Not an open model named after it.
 _NO_MINOR = r"(?![-.][1-9]\b)"  # "opus-5" or "opus-5-20261001", but not "opus-5-5".
 _MISTRAL = r"(mi[sx]|magis|minis|codes|devs|pix|vox)tral"
+_GPT_3_OR_4 = r"^(ft:|chat)?gpt-[34]"
 _GPT_5_4_ON = r"gpt-(5\.[4-9]|[6-9])"
 
 # Every row that matches applies, in this order.
 _FAMILIES = (
-    _Family("claude", {"signs_thinking": True}),
+    _Family(_CLAUDE, {"signs_thinking": True}),
     _claude("", thinking_mode=ThinkingMode.ADAPTIVE),
     _claude(r"[a-z]+-(4[-.][5-9]\b|[5-9])", default_output_tokens=64_000),
-    _claude(rf"(3|[a-z]+-4([-.][15]\b|{_NO_MINOR}))", thinking_mode=ThinkingMode.BUDGET),
+    _claude(
+        rf"(3|4([-.][15])?-[a-z]|[a-z]+-4([-.][15]\b|{_NO_MINOR}))",
+        thinking_mode=ThinkingMode.BUDGET,
+    ),
     _claude(r"3(?![-.]7)", default_output_tokens=4096),
     _claude(r"[a-z]+-4[-.]6\b", efforts=_levels("low medium high max")),
     _claude(r"[a-z]+-[5-9]", thinks_unasked=True),
@@ -199,20 +203,27 @@ _FAMILIES = (
         ("openai", "azure", UNKNOWN),
         Protocol.OPENAI_RESPONSES,
     ),
-    _Family(r"^(chat)?gpt-[34]", {"encrypts_reasoning": False}, ("openai", "azure")),
+    _gpt(r"^gpt-(5\.1.*codex|5.*-pro)", efforts=_LOW_TO_HIGH),
+    _gpt(r"^gpt-(5\.[2-9]|[6-9]).*codex", efforts=_levels("low medium high xhigh")),
+    _gpt(r"^gpt-(5\.[2-9]|[6-9]).*-pro", efforts=_levels("medium high xhigh")),
+    _gpt(_GPT_3_OR_4, efforts=()),
+    _Family(_GPT_3_OR_4, {"encrypts_reasoning": False}, ("openai", "azure")),
     _Family("", {"least_output_tokens": 16}, ("openai", "azure"), Protocol.OPENAI_RESPONSES),
     _Family("gpt-oss|grok", {"efforts": _LOW_TO_HIGH}),
+    _Family("grok.*non-reasoning", {"efforts": ()}),
+    _chat("llama", "groq", "cerebras", efforts=()),
+    _chat("qwen", "groq", thinking_off="effort"),
     _chat(_GPT_5_4_ON, "openai", "azure", reasons_with_tools=False),
-    _chat("", "azure", reads_documents=False),
+    _chat("", "azure", "groq", "cerebras", reads_documents=False),
     _chat(_MISTRAL, alternates=True, limit_field="max_tokens"),
     _chat(_MISTRAL, "azure", asks_for_usage=False, efforts=_levels("off high")),
     _chat("kimi", call_id=_KIMI_ID),
+    _chat("", "kimi", call_id=_KIMI_ID),
     _chat("kimi", UNKNOWN, reasoning_stand_in=" "),
     _chat("deepseek", UNKNOWN, reasoning_stand_in=""),
     _chat(r"gemini-[3-9]", UNKNOWN, signature_stand_in=_GEMINI_STAND_IN),
-    _chat(r"gemini-2\.5-flash", "gemini", efforts=_levels("off minimal low medium high")),
-    _chat("^(?!.*(llama-4|vision|qwen))", "groq", reads_images=False),
-    _Family("", {"call_id": Dialect().call_id}, ("kimi",), Protocol.ANTHROPIC_MESSAGES),
+    _chat(r"gemini-2\.5-flash", "gemini", thinking_off="effort"),
+    _chat("^(?!.*(llama-4|vision|qwen(?!3-32b)))", "groq", reads_images=False),
 )
 
 

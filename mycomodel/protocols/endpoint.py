@@ -100,7 +100,7 @@ def _check_settings(config: GenerativeModelConfig) -> None:
         raise ModelCreationError(f"{spec.protocol} has no {spec.thinking.name} mode; use {names}")
     if not spec.api_id.strip():
         raise ModelCreationError("api_id is empty")
-    for field in ("max_output_tokens", "idle_timeout", "connect_timeout", "max_request_bytes"):
+    for field in ("idle_timeout", "connect_timeout", "max_request_bytes"):
         if (value := getattr(backend, field)) is not None and not value > 0:
             raise ModelCreationError(f"{field} must be above 0, or None")
 

@@ -77,7 +77,7 @@ def _kind(status: int, text: str) -> tuple[type[GenerateError], bool]:
     if status == 402 or re.search(wording.QUOTA, text):
         return errors.QuotaError, False
     throttled = re.search(wording.RATE_LIMIT, text)
-    if not throttled and (status == 413 or _is_too_large(text)):
+    if not throttled and (status == 413 or _is_too_large(status, text)):
         return errors.RequestTooLargeError, False
     if status == 429 or (throttled and status in (400, 403, 413)):
         sizes = re.search(wording.OVER_RATE_LIMIT, text)
@@ -91,11 +91,12 @@ def _kind(status: int, text: str) -> tuple[type[GenerateError], bool]:
     return errors.ExecutionError, not re.search(wording.LASTING, text)
 
 
-def _is_too_large(text: str) -> bool:
+def _is_too_large(status: int, text: str) -> bool:
     window, output = re.search(wording.WINDOW, text), re.search(wording.OUTPUT_ASKED, text)
-    if window and output and int(output[1] or output[2]) >= int(window[1]):
+    if window and output and int(output[output.lastindex or 0]) >= int(window[1]):
         return False
-    return bool(re.search(wording.OVERFLOW, text) or re.search(wording.TOO_MANY_BYTES, text))
+    too_many_bytes = status != 429 and re.search(wording.TOO_MANY_BYTES, text)
+    return bool(too_many_bytes or re.search(wording.OVERFLOW, text))
 
 
 def _hint(kind: type[GenerateError], status: int, text: str) -> str | None:

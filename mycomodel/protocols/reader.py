@@ -17,21 +17,29 @@ from mycomodel.protocols.transcript import Transcript
 from mycomodel.protocols.usage import UsageTally
 
 # Gateways pass one protocol's words through another, so one table serves all three.
+_CUT = {
+    "max_tokens",
+    "length",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+}
 _REASONS = {
     **dict.fromkeys(
         ["end_turn", "stop", "stop_sequence", "eos", "eos_token", "completed"],
         TurnEndReason.END_TURN,
     ),
     **dict.fromkeys(["tool_use", "tool_calls", "function_call"], TurnEndReason.TOOL_USE),
-    **dict.fromkeys(
-        ["max_tokens", "length", "max_output_tokens", "model_length"], TurnEndReason.MAX_TOKENS
-    ),
-    "model_context_window_exceeded": TurnEndReason.MAX_TOKENS,
+    **dict.fromkeys(_CUT, TurnEndReason.MAX_TOKENS),
     "pause_turn": TurnEndReason.PAUSED,
 }
-_REFUSED = {"refusal", "content_filter", "sensitive", "safety", "recitation", "prohibited_content"}
+_REFUSED = {
+    *("refusal", "content_filter", "content_filtered", "guardrail_intervened", "sensitive"),
+    *("safety", "recitation", "prohibited_content", "blocklist", "spii"),
+}
 _INTERRUPTED = {"error", "network_error", "insufficient_system_resource", "abort", "cancelled"}
-_DISCARDED = {"schema_enforcement_failed", "malformed_function_call"}
+_DISCARDED = {"schema_enforcement_failed", "malformed_function_call", "function_call_filter"}
+_NORMAL = (TurnEndReason.END_TURN, TurnEndReason.TOOL_USE)
 
 
 class Reader(ABC):
@@ -47,6 +55,8 @@ class Reader(ABC):
         self.reply = reply
         self.usage = UsageTally()
         self.stop: str | None = None
+        self.native_stop: str | None = None
+        """The reason that a gateway got, where it passes that on beside its own."""
         self.is_cut = False
         """Something other than `stop` shows that the token limit ended the reply."""
         self.refusal: list[str] = []
@@ -135,7 +145,9 @@ class Reader(ABC):
         self._check_stop()
         self.settle()
         usage = self.usage.total()
-        reason = TurnEndReason.MAX_TOKENS if self.is_cut else _reason(self.stop)
+        reason = _reason(self.stop)
+        if reason in _NORMAL and (self.is_cut or _word(self.native_stop) in _CUT):
+            reason = TurnEndReason.MAX_TOKENS
         at_limit = usage and self.limit and usage.output_tokens >= self.limit
         calls = reply.close(TurnEndReason.MAX_TOKENS if at_limit else reason)
         if calls and reason is TurnEndReason.END_TURN:
@@ -158,26 +170,34 @@ class Reader(ABC):
             reply.parts.append(self.transcript.seal(reply.content(), calls, layout, bound))
         reply.parts.append(TurnEnd(reason, self.stop))
 
+    def on_stop(self, stop: str) -> None:
+        """Take a stop reason. One may follow another, and a normal one hides no other."""
+        if self.stop is None or (_reason(self.stop) in _NORMAL and stop != "stop"):
+            self.stop = stop
+
     def _check_stop(self) -> None:
-        stop = (self.stop or "").lower()
-        if stop in _REFUSED or self.refusal:
+        stops = {_word(self.stop), _word(self.native_stop)}
+        if self.refusal or stops & _REFUSED:
             words = jsontext.mend_surrogates("".join(self.refusal))
             raise RefusalError(
-                f"the model refused, or was filtered: {words or self.refusal_reason or stop}",
+                f"the model refused, or was filtered: {words or self.refusal_reason or self.stop}",
                 partial_text=self.reply.text() + words,
             )
-        if stop in _INTERRUPTED:
-            raise failures.interrupted(stop)
-        if stop in _DISCARDED:
-            raise MalformedResponseError(f"the server disowned the reply: {stop}")
+        if stops & _DISCARDED:
+            raise MalformedResponseError(
+                f"the server disowned the reply: {min(stops & _DISCARDED)}"
+            )
+        if stops & _INTERRUPTED:
+            raise failures.interrupted(min(stops & _INTERRUPTED))
+
+
+def _word(stop: str | None) -> str:
+    """Gemini adds a cause, as in "content_filter: SAFETY"."""
+    return stop.partition(":")[0].lower() if stop else ""
 
 
 def _reason(stop: str | None) -> TurnEndReason:
-    return _REASONS.get(stop.lower(), TurnEndReason.OTHER) if stop else TurnEndReason.END_TURN
-
-
-def means_cut(stop: str) -> bool:
-    return _reason(stop) is TurnEndReason.MAX_TOKENS
+    return _REASONS.get(_word(stop), TurnEndReason.OTHER) if stop else TurnEndReason.END_TURN
 
 
 def by_tag(union: Any) -> dict[str, type]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mycomodel import jsontext
 from mycomodel.content import Content
-from mycomodel.messages import AssistantMessage, Message, Piece, ToolUse, TurnEndReason
+from mycomodel.messages import AssistantMessage, Message, Piece, Replay, ToolUse, TurnEndReason
 
 DIGEST_LENGTH = 32
 
@@ -14,13 +14,13 @@ DIGEST_LENGTH = 32
 class Run(NamedTuple):
     """Turns that are replayed together or not at all: a turn, and those that continue it."""
 
-    turns: list[AssistantMessage]
+    replays: list[Replay]
     link: str | None
     """What the next reply continues, if the history ends with the run unfinished."""
 
 
 def digest(*values: object) -> str:
-    return sha256(jsontext.encode(values)).hexdigest()[:DIGEST_LENGTH]
+    return sha256(jsontext.encode_sorted(values)).hexdigest()[:DIGEST_LENGTH]
 
 
 def turn_digest(
@@ -32,7 +32,7 @@ def turn_digest(
 
 def find_run(history: Sequence[Message], index: int, origin: str) -> Run | str:
     """The run that starts at `index`, or the reason why that turn must go out plain."""
-    turns = []
+    replays = []
     link = None
     awaited: set[str | None] = set()
     while True:
@@ -43,26 +43,25 @@ def find_run(history: Sequence[Message], index: int, origin: str) -> Run | str:
             return "it came from another endpoint or model"
         if replay.continues != link:
             return "it is parted from the turns that it belongs with"
-        if not _is_unedited(turn):
+        if not _is_unedited(turn, replay):
             return "it was edited"
         for piece in replay.layout:
             if piece.kind == "server_call":
                 awaited.add(piece.id)
             elif piece.kind == "server_result":
                 awaited.discard(piece.id)
-        turns.append(turn)
+        replays.append(replay)
         if not awaited and (turn.tool_uses or turn.turn_end_reason is not TurnEndReason.PAUSED):
-            return Run(turns, None)
+            return Run(replays, None)
         results = history[index + 1] if turn.tool_uses else None
         link = digest(link, replay.digest, results)
         index += 2 if results else 1
         if index == len(history):
-            return Run(turns, link)
+            return Run(replays, link)
 
 
-def _is_unedited(turn: AssistantMessage) -> bool:
-    assert turn.replay
+def _is_unedited(turn: AssistantMessage, replay: Replay) -> bool:
     try:
-        return turn.replay.digest == turn_digest(turn.content, turn.tool_uses, turn.replay.layout)
+        return replay.digest == turn_digest(turn.content, turn.tool_uses, replay.layout)
     except (TypeError, ValueError, RecursionError):
         return False  # An input was made unencodable, which the plain turn will report.

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
+import msgspec
+
+from mycomodel import jsontext
 from mycomodel.accumulator import DELTA_TYPES, build_block, build_call
-from mycomodel.content import Citation, Content
+from mycomodel.content import Citation, Content, Image, source_of
 from mycomodel.errors import MalformedResponseError
 from mycomodel.jsontext import mend_surrogates
 from mycomodel.messages import ToolUse, TurnEndReason
@@ -12,6 +15,7 @@ from mycomodel.parts import (
     ContentKind,
     ContentStart,
     GenerationEvent,
+    ImageDelta,
     MessagePart,
     MessageStart,
     ToolUseDelta,
@@ -110,6 +114,8 @@ class Reply:
         return True
 
     def cite(self, block: Block, citation: Citation) -> None:
+        if self.mending:  # A title may have been cut in the middle of a character.
+            citation = msgspec.json.decode(jsontext.encode(citation), type=Citation)
         self.open(block)
         block.citations.append(citation)
         self.parts.append(CitationDelta(block.index, citation))
@@ -123,10 +129,20 @@ class Reply:
             if block.held:
                 block.held = ""
                 self.add(block, "\ufffd")
+        for block in self.blocks:
+            if block.delta is ImageDelta:
+                _check_image(block.text)
         return [build_call(call.name, call.text, reason) for call in self.calls]
 
     def content(self) -> list[Content]:
         return [build_block(b.kind, b.text, b.citations) for b in self.blocks if b.kind]
+
+
+def _check_image(source: str) -> None:
+    try:
+        source_of(Image(source))
+    except ValueError:
+        raise MalformedResponseError("a generated image is neither a URL nor base64") from None
 
 
 def _mend(block: Block, text: str) -> str:

@@ -36,7 +36,8 @@ def _without(text: str, secret: str) -> str:
     """Blot out a secret, also where the text was cut in the middle of it."""
     start, rest = secret[:_SHORTEST_START], secret[_SHORTEST_START:]
     first, *others = text.split(start)
-    return "***".join([first, *(after[len(commonprefix([after, rest])) :] for after in others)])
+    shown = (after[len(commonprefix([after, rest])) :] for after in others)  # noqa: RUF071
+    return "***".join([first, *shown])
 
 
 def url_secrets(url: str) -> Iterator[str]:

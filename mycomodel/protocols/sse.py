@@ -7,6 +7,8 @@ from mycomodel.errors import MalformedResponseError
 MAX_EVENT_BYTES = 64 * 1024 * 1024
 BOM = b"\xef\xbb\xbf"
 _CR, _LF = b"\r\n"
+# The rules would skip these lines, but some servers report a failure so and then end as usual.
+_STRAY_ERRORS = (b"error:", b'{"erro')
 
 Event = tuple[bytes, bytes]
 """An event's name, empty if it has none, and its data."""
@@ -40,6 +42,8 @@ class EventParser:
                 name = line[6:-1].removeprefix(b" ")
             elif head[:5] in (b"data:", b"data\n"):
                 data.append(line[5:-1])
+            elif head in _STRAY_ERRORS:
+                events.append((b"error", line.removeprefix(b"error:").strip()))
         self._name = name
 
         most = self._held + len(chunk)

@@ -52,6 +52,8 @@ class Transcript(ABC):
         self.items: list[Any] = []
         self.continues: str | None = None
         """Set if the history ends in an unfinished run of turns, which the reply continues."""
+        self.same_prefix = True
+        """Whether the turn being replayed follows what it followed when it was made."""
         self._said: list[Admitted] = []  # The user's next turn so far.
         self._ids: set[str] = set()
         self._replays_left = 0
@@ -153,28 +155,24 @@ class Transcript(ABC):
 
     def _start_run(self, history: Sequence[Message], index: int) -> None:
         run = find_run(history, index, self.call.origin)
-        if isinstance(run, Run) and not (reason := self._objection(run)):
-            self._replays_left = len(run.turns)
-            self.continues = run.link
-        else:
-            reason = run if isinstance(run, str) else reason
-            log.info(
-                "%s: message %d goes without its replay: %s", self.call.spec.key, index, reason
-            )
+        if objection := run if isinstance(run, str) else self._accept(run):
+            key = self.call.spec.key
+            log.info("%s: message %d goes without its replay: %s", key, index, objection)
 
-    def _objection(self, run: Run) -> str | None:
-        """Why a run that is whole cannot be replayed at this place."""
-        checks_prefix = self.call.spec.thinking is not ThinkingMode.BUDGET
+    def _accept(self, run: Run) -> str | None:
+        """Begin to replay a run that is whole, or say why it cannot stand at this place."""
+        self.same_prefix = True
         kept: list[str] = []
-        for turn in run.turns:
-            assert turn.replay
-            prefix = turn.replay.prefix
-            if prefix and checks_prefix and prefix != self._prefix_digest():
-                return "the system prompt, the tools or an earlier message has changed"
-            kept += [p.id for p in turn.replay.layout if p.id and p.kind != "server_result"]
+        for replay in run.replays:
+            if replay.prefix and replay.prefix != self._prefix_digest():
+                self.same_prefix = False
+            kept += [p.id for p in replay.layout if p.id and p.kind != "server_result"]
+        if not self.same_prefix and self.call.spec.thinking is not ThinkingMode.BUDGET:
+            return "the system prompt, the tools or an earlier message has changed"
         if len(set(kept)) != len(kept) or not self._ids.isdisjoint(kept):
             return "an id that it depends on is already in use"
         self._ids.update(kept)
+        self._replays_left, self.continues = len(run.replays), run.link
         return None
 
     def _wire_calls(

@@ -29,13 +29,20 @@ TOO_MANY_BYTES = "|".join(
         r"request_too_large|request_json_values_limit_exceeded|document_text_limit_exceeded",
         r"image_(dimensions_|file_)?too_large",
         r"image (dimensions )?exceeds?|too many images",
+        r"\.(output|content|text|image_url)': string too long",
     ]
 )
 # Some servers add the output limit to the count. If it alone is over, no history would fit.
-WINDOW = r"maximum context length is (\d{1,12})"
-OUTPUT_ASKED = r"(\d{1,12}) in the (?:completion|output)|too large: (\d{1,12})\."
-# From here on, a validation error quotes the request.
-ECHO = r"input_value=|['\"]input['\"]:"
+WINDOW = r"(?:context length (?:is only|is|of)|must be <=) (\d{1,12})"
+OUTPUT_ASKED = "|".join(
+    [
+        r"(\d{1,12}) (?:tokens )?(?:in|for) the (?:completion|output)",
+        r"(\d{1,12}) (?:output tokens|`max_new_tokens`)",
+        r"too large: (\d{1,12})\.",
+    ]
+)
+# From here on, an error quotes the request or the model's output.
+ECHO = r"input_value=|['\"]input['\"]:|raw='|at pos \d+:"
 
 RATE_LIMIT = r"rate.?limit|too.many.requests|(tokens|requests) per (min|hour|day)"
 OVER_RATE_LIMIT = r"limit:? (\d{1,12}), requested:? (\d{1,12})"
@@ -50,6 +57,7 @@ QUOTA = "|".join(
 )
 BAD_KEY = r"(incorrect|invalid|wrong).api.key|api.key.(not valid|invalid)|pass a valid api key"
 FILTERED = r"\[(content_filter|content_policy_violation|responsibleaipolicyviolation|\w+_policy)\]"
+FILTERED += r"|blocked by content filtering|flagged as potentially violating"
 REPLAY_REFUSED = "|".join(
     [
         r"invalid `?(signature|data)`? in `?(redacted_)?thinking|invalid `signature`",
@@ -57,7 +65,8 @@ REPLAY_REFUSED = "|".join(
         r"thinking.{0,120}cannot be modified",
         r"invalid_encrypted_content|encrypted content.{0,80}could not be",
         r"required following item|without its required|items are not persisted",
-        r"thought.signature|citation index",
+        r"(corrupted|invalid) thought.signature|thought.signature is not valid",
+        r"citation index|container_id is required",
     ]
 )
 # llama.cpp answers 500 to these.
@@ -80,6 +89,7 @@ STATUS_OF_CODE = {
 
 # What to change, where the provider's words show a common slip.
 HINTS = {
+    WINDOW: "max_output_tokens alone is over the model's window; lower it",
     r"must be verified": "to go without reasoning summaries, pass"
     " extra_body={'reasoning': {'summary': None}}",
     r"(not support|unsupported|unrecognized|unknown).{0,60}(thinking|reasoning|effort)"
@@ -89,7 +99,7 @@ HINTS = {
     ),
     r"not a chat model|only supported in v1/|use /?v1/responses": "this model needs another"
     " protocol",
-    r"must be passed back|max_completion_tokens|unexpected role|extra_forbidden": "if base_url is"
-    " a gateway, name the server behind it with dialect=",
+    r"must be passed back|thought_signature|max_completion_tokens|unexpected role"
+    r"|extra_forbidden": "if base_url is a gateway, name the server behind it with dialect=",
     r"model.{0,80}(not.found|not exist)|(invalid|unknown).model|^model: ": "check the api_id",
 }

@@ -61,7 +61,7 @@ TOOL_CHOICE = Union(
 )
 REQUEST = Struct(
     "Request",
-    "model max_tokens stream stop_sequences",
+    "model max_tokens stream stop_sequences container",
     nested={
         "system": TEXT,
         "tools": Union(
@@ -85,7 +85,10 @@ USAGE = Struct(
     "input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens",
     nested={"output_tokens_details": Struct("OutputDetails", "thinking_tokens")},
 )
-STOP = {"stop_details": Struct("StopDetails", "category explanation")}
+STOP = {
+    "stop_details": Struct("StopDetails", "category explanation"),
+    "container": Struct("Container", "id"),
+}
 BLOCK = Union(
     "Block",
     [

@@ -131,7 +131,8 @@ CHUNK = Struct(
     nested={"choices": CHOICE, "usage": USAGE},
     overlay={
         "error": ANY,
-        "message": ANY,  # An error that is not wrapped.
+        "message": ANY,  # This and the next hold an error that is not wrapped.
+        "detail": ANY,
         "x_groq": Struct("Groq", overlay={"usage": USAGE, "error": ANY}, upstream=False),
         "citations": list_of(ANY),  # Perplexity.
     },

@@ -58,7 +58,7 @@ THOUGHT = Struct("Thought", "text")
 OUTPUT_ITEM = Union(
     "Item",
     [
-        Struct("MessageItem", "id phase", "message", {"content": MESSAGE_PART}),
+        Struct("MessageItem", "id phase status", "message", {"content": MESSAGE_PART}),
         Struct("CallItem", "id call_id name arguments namespace status", "function_call"),
         Struct(
             "ReasoningItem",

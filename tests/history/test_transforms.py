@@ -123,3 +123,9 @@ def test_without_replay_removes_only_that(messages):
     validate(plain)
     assert blocks(plain) == blocks(messages)
     assert not any(getattr(message, "replay", None) for message in plain)
+
+
+def test_trim_does_not_take_the_filler_of_repair_for_the_task():
+    task = UserMessage("Task.")
+    repaired = repair([task, *rounds(10), AssistantMessage("Done.")])
+    assert trim(repaired, 5, len) == [task, *repaired[-4:]]

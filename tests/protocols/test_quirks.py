@@ -288,3 +288,58 @@ def test_line_endings_a_bom_and_comments(ending):
     body = b"\xef\xbb\xbf: hello\n\n" + chat({"content": "a\u2028b"}).replace(b"data: ", b"data:")
     body = body.replace(b"\n", ending)
     assert read(COMPLETIONS, [body[n : n + 1] for n in range(len(body))]).text == "a\u2028b"
+
+
+def test_a_call_that_is_sent_again_is_still_one_call():
+    whole = fragment(0, "a", "weather", A)
+    assert read(COMPLETIONS, chat(whole, whole)).tool_uses == TWO_CALLS[:1]
+    changed = read(COMPLETIONS, chat(fragment(0, "a", "weather", "{}"), whole))
+    assert isinstance(changed, myco.MalformedResponseError)
+    twice = sse(added(0, opened("a")), added(0, opened("a")), arguments(0, "a", A), COMPLETED)
+    assert read(RESPONSES, twice).tool_uses == TWO_CALLS[:1]
+
+
+def ending(reason, native=None):
+    return {"choices": [{"finish_reason": reason, "native_finish_reason": native}]}
+
+
+@pytest.mark.parametrize(
+    ("rest", "error"),
+    [
+        (sse(ending("content_filter: PROHIBITED_CONTENT")), myco.RefusalError),
+        (sse(ending("stop", "SAFETY")), myco.RefusalError),
+        (sse(ending("function_call_filter: MALFORMED_FUNCTION_CALL")), myco.MalformedResponseError),
+        (sse(ending("length"), ending("tool_calls")), myco.MalformedResponseError),
+        (sse(ending("null")), myco.NetworkError),
+        (b'error: {"code": 500, "message": "boom"}\n\n' + sse("[DONE]"), myco.ExecutionError),
+        (b'{"error": {"message": "boom"}}\n\n' + sse("[DONE]"), myco.ExecutionError),
+        (sse({"detail": "boom"}, "[DONE]"), myco.ExecutionError),
+    ],
+    ids=range(8),
+)
+def test_a_bad_ending_in_disguise_is_a_failure(rest, error):
+    begun = sse({"choices": [{"delta": fragment(0, "a", "weather")}]})
+    assert type(read(COMPLETIONS, begun + rest)) is error
+
+
+@pytest.mark.parametrize(("final", "passes"), [("Do not delete", False), ("Do delete", True)])
+def test_text_that_its_final_item_contradicts_is_malformed(final, passes):
+    delta = event("output_text.delta", output_index=0, delta="Do  delete\n")
+    body = sse(delta, event("output_item.done", output_index=0, item=message(final)), COMPLETED)
+    assert isinstance(read(RESPONSES, body), myco.GenerateOutput) == passes
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "You passed 12 input tokens and requested {} output tokens. However, the model's context"
+        " length is only 8192 tokens",
+        "This model's maximum context length is 8192 tokens. However, you requested more (12 in"
+        " the messages, {} in the completion)",
+    ],
+)
+def test_an_output_limit_that_fills_the_window_asks_for_no_shorter_history(words):
+    for limit, overflows in ((32000, False), (8190, True)):
+        error = read(COMPLETIONS, json.dumps({"error": words.format(limit)}).encode(), status=400)
+        assert isinstance(error, myco.RequestTooLargeError) == overflows
+        assert ("lower it" in str(error)) != overflows

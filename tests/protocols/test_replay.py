@@ -259,3 +259,31 @@ def test_a_plain_turn_gets_the_reasoning_that_its_server_demands(dialect, stand_
     past = [*ASK, myco.AssistantMessage([], [myco.ToolUse("f", {})]), RESULT]
     turn = sent(codec(COMPLETIONS, dialect=dialect), past)["messages"][1]
     assert turn.get("reasoning_content") == stand_in
+
+
+def test_the_container_of_code_that_waits_on_our_call_goes_back():
+    model = codec(ANTHROPIC)
+    [call, delta] = tool_use("toolu_1")
+    call["caller"] = {"type": "code_execution_20250825", "tool_id": "srv_1"}
+    body = anthropic(tool_use("srv_1", kind="server_tool_use"), [call, delta], stop="tool_use")
+    body = body.replace(b'"stop_reason"', b'"container": {"id": "box"}, "stop_reason"')
+    waiting = answered(model, ASK, body)
+    assert sent(model, waiting)["container"] == "box"
+    done = answered(model, waiting, anthropic(streams.search_result("srv_1"), text("Done.")))
+    assert "container" not in sent(model, [*done, MORE])
+
+
+@pytest.mark.parametrize("mode", ["budget", "adaptive"])
+def test_a_citation_goes_back_only_while_its_source_does(mode):
+    model = codec(ANTHROPIC, thinking=mode)
+    cited = [*text("Hi"), {"type": "citations_delta", "citation": {"encrypted_index": "INDEX"}}]
+    past = [*answered(model, [UserMessage("Old."), *ASK], anthropic(cited)), MORE]
+    assert "INDEX" in wire(model, past)
+    assert "INDEX" not in wire(model, past[1:])
+
+
+def test_the_order_of_keys_in_an_input_is_no_edit():
+    model = codec(RESPONSES)
+    body = responses(streams.reasoning("BLOB"), streams.function_call("a", '{"b": 1, "a": 2}'))
+    resorted = json.dumps(json.loads(history.dumps(answered(model, ASK, body))), sort_keys=True)
+    assert "BLOB" in wire(model, history.loads(resorted))

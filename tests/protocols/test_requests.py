@@ -221,3 +221,14 @@ def test_local_size_limits(protocol):
 def test_a_path_is_no_image():
     with pytest.raises(myco.HistoryError, match="from_file"):
         codec(ANTHROPIC).request([User([Image("photos/cat.png")])])
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_subclasses_of_scalars_such_as_numpys_are_plain_values(protocol):
+    def request(word, number):
+        call = AssistantMessage(word("a"), [ToolUse("f", {word("k"): number(0.5)})])
+        history = [User(word("b")), call, ROUND[-1]]
+        body = codec(protocol).request(history, temperature=number(0.5)).body
+        return body, myco.history.dumps(history)
+
+    assert request(type("Word", (str,), {}), type("Number", (float,), {})) == request(str, float)

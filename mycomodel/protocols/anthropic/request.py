@@ -57,6 +57,7 @@ def build_request(call: Call, transcript: AnthropicTranscript) -> wire.Request:
         tool_choice=_tool_choice(call, thinking),
         thinking=thinking,
         output_config=_output_config(call),
+        container=(transcript.continues and transcript.container) or UNSET,
         stop_sequences=call.stop_sequences,
         temperature=call.temperature,
         top_p=call.top_p,
@@ -88,8 +89,6 @@ def _tool(tool: Tool) -> wire.Tool:
 def _tool_choice(call: Call, thinking: object) -> wire.ToolChoice | UnsetType:
     if call.forces_a_call and isinstance(thinking, wire.ThinkingEnabled):
         raise GenerateError("tool_choice cannot force a call while the model thinks on a budget")
-    if not isinstance(thinking, wire.ThinkingDisabled):
-        call.check_forcing()
     if isinstance(call.tool_choice, ToolSpec):
         return wire.ChooseTool(name=call.tool_choice.name)
     return _CHOICES.get(call.tool_choice, UNSET)

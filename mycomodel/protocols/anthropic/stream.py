@@ -40,6 +40,7 @@ class AnthropicReader(Reader):
         self.usage.input_excludes_cache = True
         self._slots: list[_Slot] = []
         self._by_index: dict[int, _Slot] = {}
+        self._container: str | None = None
 
     def is_unknown(self, event: dict[str, Any]) -> bool:
         match event:
@@ -79,6 +80,8 @@ class AnthropicReader(Reader):
             self._by_index[index] = self._on_block(block)
 
     def _on_progress(self, ending: wire.Stop | wire.Reply | None, usage: wire.Usage | None) -> None:
+        if ending and ending.container:
+            self._container = ending.container.id
         if ending and ending.stop_reason:
             self.stop = ending.stop_reason
             if self.stop == "refusal" and (details := ending.stop_details):
@@ -153,17 +156,15 @@ class AnthropicReader(Reader):
             pieces = [p for p in pieces if p.kind != "server_call" or p.id in answered]
         kinds = [piece.kind for piece in pieces]
         last_reasoning = len(kinds) - kinds[::-1].index("reasoning") if "reasoning" in kinds else 0
-        has_sources = last_reasoning or "server_result" in kinds
         for place, piece in enumerate(pieces):
             # A signature covers what stands before it, the provider's own ids included.
             if piece.kind == "call" and place >= last_reasoning and not piece.state:
                 pieces[place] = Piece("call", piece.refs)
-            elif piece.kind == "text" and piece.state and not has_sources:
-                pieces[place] = Piece("text", piece.refs)
         return pieces
 
     def is_bound(self, layout: list[Piece]) -> bool:
-        return any(p.kind == "reasoning" and any(p.state.values()) for p in layout)
+        """A signature covers the prefix, and a citation points into it."""
+        return any(p.kind in ("reasoning", "text") and any(p.state.values()) for p in layout)
 
     def _piece(self, slot: _Slot) -> Piece | None:
         if (block := slot.block) is None:
@@ -180,8 +181,8 @@ class AnthropicReader(Reader):
                 return Piece("reasoning", block.refs, state={"data": start.data})
             case wire.ToolUseBlock():
                 indirect = start.caller and start.caller.get("type") != "direct"
-                state = {"caller": kept(start.caller)} if indirect else {}
-                return Piece("call", block.refs, start.id, state)
+                state = {"caller": kept(start.caller), "container": self._container}
+                return Piece("call", block.refs, start.id, state if indirect else {})
         return None
 
 

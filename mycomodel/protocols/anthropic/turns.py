@@ -26,6 +26,8 @@ class AnthropicTranscript(Transcript):
     """The last user turn holds results."""
     loop_has_thinking = False
     """The turns of the latest tool loop go with the thinking that they began with."""
+    container: str | None = None
+    """Where the provider's code runs that last called one of our tools."""
 
     def takes_document(self, source: Source) -> bool:
         return source.media_type == PDF
@@ -59,16 +61,19 @@ class AnthropicTranscript(Transcript):
         for id, name, input in calls:
             content.append(wire.ToolUse(id=id, name=name, input=Raw(input)))
         self.items.append(wire.AssistantMessage(content=content))
-        # Within a loop, a model with a budget thinks only once, so a later turn may have none.
-        if not self.in_tool_loop or (
-            self.loop_has_thinking and any(isinstance(block, Thinking) for block in turn.content)
-        ):
+        # Within a loop a model with a budget thinks only once, so a later turn may have none.
+        if not self.in_tool_loop:
             self.loop_has_thinking = False
+        elif self.loop_has_thinking:
+            self.loop_has_thinking = not any(isinstance(b, Thinking) for b in turn.content)
 
     def write_replayed(
         self, turn: AssistantMessage, layout: Sequence[Piece], calls: list[WireCall]
     ) -> None:
-        content = [_replayed(piece, turn, calls) for piece in layout]
+        content = [_replayed(piece, turn, calls, self.same_prefix) for piece in layout]
+        for piece in layout:
+            if piece.kind == "call":
+                self.container = piece.state.get("container") or self.container
         last = content[-1] if content else None
         if turn.turn_end_reason is TurnEndReason.PAUSED and isinstance(last, wire.Text):
             last.text = last.text.rstrip()  # A request may not end in the assistant's whitespace.
@@ -93,12 +98,15 @@ def _block(block: Admitted) -> wire.ResultBlock:
     return wire.Document(source=source, title=block.name or UNSET)
 
 
-def _replayed(piece: Piece, turn: AssistantMessage, calls: list[WireCall]) -> wire.AssistantBlock:
+def _replayed(
+    piece: Piece, turn: AssistantMessage, calls: list[WireCall], with_citations: bool
+) -> wire.AssistantBlock:
     state = piece.state
     match piece.kind:
         case "text":
             return wire.Text(
-                text=text_at(turn, piece.refs), citations=state.get("citations", UNSET)
+                text=text_at(turn, piece.refs),
+                citations=state.get("citations", UNSET) if with_citations else UNSET,
             )
         case "call":
             id, name, input = calls[piece.refs[0]]

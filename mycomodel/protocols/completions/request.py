@@ -42,8 +42,6 @@ def _tool(tool: Tool) -> wire.Tool:
 
 
 def _tool_choice(call: Call) -> Any:
-    if not call.switches_thinking_off:
-        call.check_forcing()
     if isinstance(call.tool_choice, ToolSpec):
         return wire.ChooseFunction(function=wire.ChosenFunction(name=call.tool_choice.name))
     return call.tool_choice
@@ -54,7 +52,7 @@ def _set_reasoning(request: wire.Request, call: Call) -> None:
     if call.switches_thinking_off and dialect.thinking_off == "disabled":
         request.thinking = wire.ThinkingDisabled()
         return
-    effort: Any = "none" if call.switches_thinking_off else call.effort_word()
+    effort = call.openai_effort()
     if call.tools and not dialect.reasons_with_tools:
         if effort not in (UNSET, "none"):
             raise GenerateError(

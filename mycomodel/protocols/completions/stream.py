@@ -11,7 +11,7 @@ from mycomodel.parts import ContentKind
 from mycomodel.protocols import failures
 from mycomodel.protocols.completions.calls import CallSorter
 from mycomodel.protocols.completions.details import Details
-from mycomodel.protocols.reader import Reader, means_cut, shaped
+from mycomodel.protocols.reader import Reader, shaped
 from mycomodel.protocols.reply import Reply
 from mycomodel.protocols.transcript import Transcript, is_blank
 from mycomodel_wire import completions as wire
@@ -36,7 +36,7 @@ class CompletionsReader(Reader):
         reply = self.reply
         if not reply.started:
             reply.model = chunk.model or reply.model
-        if chunk.usage or chunk.error or chunk.x_groq or chunk.citations or chunk.message:
+        if chunk.usage or chunk.error or chunk.x_groq or chunk.citations or not chunk.choices:
             self._on_extras(chunk)
         for choice in chunk.choices or ():
             if choice.index:
@@ -75,7 +75,7 @@ class CompletionsReader(Reader):
         self._on_usage(chunk.usage or groq.usage)
         if error := chunk.error or groq.error:
             raise failures.in_stream(error)
-        if chunk.message and not chunk.choices and isinstance(chunk.message, str):
+        if not chunk.choices and (chunk.detail or isinstance(chunk.message, str)):
             raise failures.in_stream(msgspec.to_builtins(chunk))
         self._sources = chunk.citations or self._sources
 
@@ -83,11 +83,9 @@ class CompletionsReader(Reader):
         self._on_usage(choice.usage)
         if choice.error:
             raise failures.in_stream(choice.error)
-        # A reason may be repeated, and a later plain "stop" must not hide an earlier one.
-        if choice.finish_reason and not (self.stop and choice.finish_reason == "stop"):
-            self.stop = choice.finish_reason
-        if choice.native_finish_reason and means_cut(choice.native_finish_reason):
-            self.is_cut = True
+        if choice.finish_reason and choice.finish_reason != "null":
+            self.on_stop(choice.finish_reason)
+        self.native_stop = choice.native_finish_reason or self.native_stop
 
     def _on_usage(self, usage: wire.Usage | None) -> None:
         if not usage:

@@ -48,6 +48,11 @@ class Shelf:
         newest = self.items[-1] if self.items and not isinstance(index, int) else None
         return self._by_id.get(id) or item or newest
 
+    def repeated(self, described: Any, index: object) -> Item | None:
+        """The item that an announcement has made before, if any."""
+        item = self.by_index.get(index)
+        return item if item and _ids(described)[:1] == _ids(item.latest)[:1] != [] else None
+
     def for_done(self, described: Any, index: object) -> Item | None:
         """The item that a final description belongs to; `None` if it was never announced."""
         at_index = self.by_index.get(index)

@@ -15,12 +15,9 @@ from mycomodel_wire import responses as wire
 def build_request(call: Call, transcript: ResponsesTranscript) -> wire.Request:
     if call.stop_sequences:
         raise GenerateError(f"{call.spec.protocol} has no stop_sequences")
-    if (
-        call.max_output_tokens or call.dialect.least_output_tokens
-    ) < call.dialect.least_output_tokens:
-        raise GenerateError(
-            f"max_output_tokens is at least {call.dialect.least_output_tokens} here"
-        )
+    least = call.dialect.least_output_tokens
+    if call.max_output_tokens and call.max_output_tokens < least:
+        raise GenerateError(f"max_output_tokens must be at least {least} on this server")
     return wire.Request(
         model=call.spec.api_id,
         stream=True,
@@ -48,15 +45,13 @@ def _tool(tool: Tool) -> wire.Tool:
 
 
 def _tool_choice(call: Call) -> Any:
-    if not call.switches_thinking_off:
-        call.check_forcing()
     if isinstance(call.tool_choice, ToolSpec):
         return wire.ChooseFunction(name=call.tool_choice.name)
     return call.tool_choice
 
 
 def _reasoning(call: Call) -> wire.ReasoningConfig | UnsetType:
-    effort: Any = "none" if call.switches_thinking_off else call.effort_word()
+    effort = call.openai_effort()
     if not effort:
         return UNSET
     # Thinking is shown only if a summary is asked for.

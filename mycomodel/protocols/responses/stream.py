@@ -99,7 +99,8 @@ class ResponsesReader(Reader):
         if not has_tag(raw, _ITEMS):
             return
         described = shaped(raw, _ITEMS[raw["type"]])
-        known = self._shelves[type(described)].for_done(described, index) if is_done else None
+        shelf = self._shelves[type(described)]
+        known = shelf.for_done(described, index) if is_done else shelf.repeated(described, index)
         item = known or self._new_item(described, index)
         if is_done:
             self._finish_item(item, described)
@@ -114,7 +115,8 @@ class ResponsesReader(Reader):
         reply, block = self.reply, item.block
         match described:
             case wire.MessageItem(content=parts):
-                reply.complete(block, "".join([part.text or "" for part in parts or ()]))
+                self._complete_text(block, "".join([part.text or "" for part in parts or ()]))
+                self.is_cut |= described.status == "incomplete"
                 already_cited = bool(block.citations)
                 for part in parts or ():
                     if part.refusal and not self.refusal:
@@ -136,6 +138,12 @@ class ResponsesReader(Reader):
                 form = described.output_format or "png"
                 media_type = "image/svg+xml" if form == "svg" else f"image/{form}"
                 reply.add(block, f"data:{media_type};base64,{described.result}")
+
+    def _complete_text(self, block: Block, text: str) -> None:
+        if not self.reply.complete(block, text):
+            final = "".join(jsontext.mend_surrogates(text).split())
+            if not "".join(block.text.split()).startswith(final):
+                raise MalformedResponseError("the reply's final text differs from its deltas")
 
     def _complete_call(self, call: Block, arguments: str | None) -> None:
         if arguments and not self.reply.complete(call, arguments):
@@ -201,7 +209,14 @@ class ResponsesReader(Reader):
                     self._complete_call(item.block, item.latest.arguments)
 
     def layout(self) -> list[Piece]:
-        return [piece for item in self._items if (piece := _piece(item))]
+        pieces = [piece for item in self._items if (piece := _piece(item))]
+        if self.transcript.call.dialect.signs_thinking:  # Claude, behind a gateway.
+            return [p for p in pieces if p.kind != "reasoning" or "encrypted_content" in p.state]
+        return pieces
+
+    def is_bound(self, layout: list[Piece]) -> bool:
+        is_claude = self.transcript.call.dialect.signs_thinking
+        return is_claude and any(piece.kind == "reasoning" for piece in layout)
 
 
 class ResponsesCountReader(CountReader):
