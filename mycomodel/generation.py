@@ -14,6 +14,8 @@ from mycomodel.parts import GenerationEvent, GenerationFailure, TextDelta, TurnE
 Batch = list[GenerationEvent]
 """The events of one read. Wrappers pass batches on, so that they cost nothing for each event."""
 
+_ENDINGS = frozenset({TurnEnd, GenerationFailure})
+
 
 class GenerativeModel(Protocol):
     """Anything that can answer a history: a model from `new`, a wrapper, or your own."""
@@ -91,7 +93,7 @@ class Record:
 
     @property
     def is_complete(self) -> bool:
-        return any(isinstance(e, TurnEnd | GenerationFailure) for e in reversed(self.events))
+        return not _ENDINGS.isdisjoint(map(type, reversed(self.events)))
 
     def close(self) -> Batch:
         """Note that the stream was closed. Returns the failure, if that cut it short."""
@@ -121,6 +123,7 @@ class _Feed:
         self.record = Record()
         self._source: AsyncIterator[Batch] | None = source
         self._origin = origin  # What the source reads, and will close only if it has begun.
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._reader: asyncio.Task[object] | None = None
         self._reader_left: asyncio.Event | None = None  # Set up by a task that interrupts it.
         self._closer: asyncio.Task[object] | None = None
@@ -131,7 +134,9 @@ class _Feed:
             return self._tell_of_close()
         if self._reader:
             raise RuntimeError("another task is already reading this Generation")
-        self._reader = asyncio.current_task()
+        # Finding the loop takes a system call, so it is done once.
+        self._loop = self._loop or asyncio.get_running_loop()
+        self._reader = asyncio.current_task(self._loop)
         try:
             batch = await anext(self._source)
         except StopAsyncIteration:

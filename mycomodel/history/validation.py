@@ -19,6 +19,7 @@ CONTINUE = "Continue."
 """What the user is taken to say after an assistant turn that nothing follows."""
 
 RESUMABLE = (TurnEndReason.MAX_TOKENS, TurnEndReason.PAUSED)
+_NOT_HISTORIES = (str, UserMessage, AssistantMessage, ToolResults)
 
 
 def validate(history: Sequence[Message]) -> None:
@@ -40,7 +41,7 @@ def validate(history: Sequence[Message]) -> None:
 
 def check_order(history: Sequence[Message]) -> None:
     """The rules of `validate` that concern the order of messages."""
-    if isinstance(history, str | Message):
+    if isinstance(history, _NOT_HISTORIES):
         raise HistoryError("a history is a list of messages, such as [UserMessage(text)]")
     if not history:
         raise HistoryError("the history is empty")

@@ -17,6 +17,7 @@ from mycomodel.errors import (
 )
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
+from mycomodel.protocols import failures
 from mycomodel.protocols.call import Call, merged
 from mycomodel.protocols.decoder import Decoder
 from mycomodel.protocols.driver import Counting, Driver
@@ -32,6 +33,7 @@ _PACKAGES = {
 }
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _REQUEST_ID_HEADERS = ("request-id", "x-request-id", "apim-request-id")
+_READ = {*_REQUEST_ID_HEADERS, *failures.HEADERS, "content-type"}
 _MESSAGE_HEAD, _MESSAGE_TAIL = 700, 250  # The tail holds the hint.
 
 
@@ -136,7 +138,7 @@ class Request:
 
     def decoder(self, status: int, headers: Mapping[str, str]) -> Decoder:
         """A decoder for the response that has this status and these headers."""
-        headers = {name.lower(): value for name, value in headers.items()}
+        headers = {n: value for name, value in headers.items() if (n := name.lower()) in _READ}
         request_id = next(filter(None, map(headers.get, _REQUEST_ID_HEADERS)), None)
         reader = self._reader(self._transcript, self._limit, Reply(request_id))
         return Decoder(status, headers, reader, partial(self._codec.failure, secrets=self.secrets))

@@ -12,6 +12,9 @@ from mycomodel.errors import GenerateError
 from mycomodel.protocols import wording
 from mycomodel.protocols.error_body import ErrorBody
 
+HEADERS = ("location", "retry-after", "retry-after-ms", "x-should-retry")
+"""The response headers that bear on an error."""
+
 _CHARACTERS_MATCHED = 2000
 CHECK_ADDRESS = "check base_url (it often ends in /v1), and that it serves this protocol"
 

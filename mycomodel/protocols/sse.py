@@ -38,7 +38,7 @@ class EventParser:
                     events.append((name, b"\n".join(data)))
                     data.clear()
                 name = b""
-            elif head in (b"event:", b"event\n"):
+            elif head == b"event:" or head == b"event\n":
                 name = line[6:-1].removeprefix(b" ")
             elif head[:5] in (b"data:", b"data\n"):
                 data.append(line[5:-1])

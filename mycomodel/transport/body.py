@@ -28,11 +28,16 @@ def hang_up(response: aiohttp.ClientResponse) -> None:
 class Body:
     """One timer and a timestamp watch all reads: a timeout for each would cost 40% more."""
 
-    def __init__(self, response: aiohttp.ClientResponse, idle_timeout: float | None) -> None:
+    def __init__(
+        self,
+        response: aiohttp.ClientResponse,
+        idle_timeout: float | None,
+        loop: asyncio.AbstractEventLoop,
+    ) -> None:
         self._response = response
         self._content = response.content
         self._idle_timeout = idle_timeout or math.inf
-        self._loop = asyncio.get_running_loop()
+        self._loop = loop
         self._waiting_since: float | None = None  # None while the consumer is away.
         self._timer: asyncio.Handle | None = None
 

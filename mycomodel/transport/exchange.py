@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import io
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import lru_cache
 from typing import Any
 
@@ -37,6 +37,8 @@ class Transport:
             # A redirect would carry the token and the prompt to another host.
             "allow_redirects": False,
             "raise_for_status": False,
+            # aiohttp tries to resume reading at each HTTP chunk that it takes below this size.
+            "read_bufsize": 2**14,
             "timeout": aiohttp.ClientTimeout(total=None, sock_connect=backend.connect_timeout),
             "proxy": self._proxy or None,
         }
@@ -46,17 +48,20 @@ class Transport:
 
     async def exchange(self, request: Request) -> AsyncIterator[list[GenerationEvent]]:
         """The events of each read. Closing this generator closes the socket."""
-        response = await self._send(request)
+        loop = asyncio.get_running_loop()
+        response = await self._send(request, loop)
         if isinstance(response, GenerateError):
             yield [self._codec.failure(response, request.secrets)]
             return
-        body = Body(response, self._backend.idle_timeout)
+        body = Body(response, self._backend.idle_timeout, loop)
         try:
             decoder = request.decoder(response.status, response.headers)
+            del request  # Its body may be large, and the stream long.
             while not decoder.done:
                 try:
                     chunk = await body.read()
                     events = decoder.feed(chunk) if chunk else decoder.end()
+                    del chunk
                 except NETWORK_FAULTS as fault:
                     events = decoder.fail(self._explain(fault))
                 if decoder.done and isinstance(events[-1], GenerationFailure):
@@ -69,7 +74,9 @@ class Transport:
         finally:
             body.close()
 
-    async def _send(self, request: Request) -> aiohttp.ClientResponse | GenerateError:
+    async def _send(
+        self, request: Request, loop: asyncio.AbstractEventLoop
+    ) -> aiohttp.ClientResponse | GenerateError:
         if self._proxy:
             if not environment.is_usable(self._proxy):
                 # The URL is not quoted, since a malformed one cannot be cleared of its secrets.
@@ -80,8 +87,9 @@ class Transport:
             request.secrets += url_secrets(self._proxy)
         large = len(request.body) > _LARGEST_PLAIN_BODY
         try:
-            headers = request.headers(await self._token())
-            session = self._session or await shared_session()
+            token = self._backend.auth_token
+            headers = request.headers(await _ask(token) if callable(token) else None)
+            session = self._session or await shared_session(loop)
             async with asyncio.timeout(self._backend.idle_timeout):
                 return await session.post(
                     _parsed(request.url),
@@ -93,19 +101,6 @@ class Transport:
             return error
         except NETWORK_FAULTS as fault:
             return self._explain(fault)
-
-    async def _token(self) -> Any:
-        source = self._backend.auth_token
-        if isinstance(source, str):
-            return source
-        try:
-            token = source()
-            token = await token if inspect.isawaitable(token) else token
-        except Exception as error:
-            raise AuthenticationError(f"the auth_token function raised {error!r}") from error
-        if token is None:
-            raise AuthenticationError("the auth_token function returned None")
-        return token
 
     def _explain(self, fault: Exception) -> GenerateError:
         """Our own words: aiohttp's errors quote the request, and cut pieces of the answer."""
@@ -141,6 +136,17 @@ class Transport:
                 return NetworkError(f"the answer from {place} is not valid HTTP", retryable=True)
         kind = type(fault).__name__
         return NetworkError(f"the connection to {place} broke ({kind})", retryable=True)
+
+
+async def _ask(for_token: Callable[[], Any]) -> Any:
+    try:
+        token = for_token()
+        token = await token if inspect.isawaitable(token) else token
+    except Exception as error:
+        raise AuthenticationError(f"the auth_token function raised {error!r}") from error
+    if token is None:
+        raise AuthenticationError("the auth_token function returned None")
+    return token
 
 
 @lru_cache(maxsize=256)

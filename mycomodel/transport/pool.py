@@ -45,8 +45,7 @@ class _Pool:
 _pools: dict[asyncio.AbstractEventLoop, _Pool] = {}
 
 
-async def shared_session() -> aiohttp.ClientSession:
-    loop = asyncio.get_running_loop()
+async def shared_session(loop: asyncio.AbstractEventLoop) -> aiohttp.ClientSession:
     pool = _pools.get(loop) or await _open(loop)
     if loop.time() - pool.last_used > _RESTED_SECONDS:
         # If a slow tool held up the loop, it has yet to see which connections the server closed.
