@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import aiohttp
 
+from mycomodel.transport import tls_close
+
 # A connection is reused only if its body was read to the end, which may lag the last event.
 _DRAIN_SECONDS = 0.1
 # On bad chunk framing aiohttp drops the connection, but does not wake a read that is waiting.
@@ -40,6 +42,7 @@ class Body:
         self._loop = loop
         self._waiting_since: float | None = None  # None while the consumer is away.
         self._timer: asyncio.Handle | None = None
+        tls_close.guard(response)
 
     async def read(self) -> bytes:
         """Whatever has arrived; empty at the end. Raises `TimeoutError` after a silence."""

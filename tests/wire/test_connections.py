@@ -193,6 +193,17 @@ async def test_a_long_reply_then_a_close_reaches_a_slow_consumer(
     assert len((await generation.output()).text) == 900_000
 
 
+@pytest.mark.usefixtures("trusted")
+@pytest.mark.parametrize("count", [400, 20_000])
+async def test_many_chunks_then_a_tls_close_reach_a_slow_consumer(tls_server, count):
+    events = CHAT.says(*["x" * 100] * count).split(b"\n\n")
+    tls_server.answer([head(), b"".join(chunk(event + b"\n\n") for event in events) + END, close])
+    generation = model_at(tls_server).generate(ASK)
+    async for _ in generation.batches():
+        await asyncio.sleep(0.002)
+    assert len((await generation.output()).text) == 100 * count
+
+
 @pytest.mark.filterwarnings("ignore::ResourceWarning")  # asyncio's own, about the abandoned loop.
 async def test_the_pool_of_an_abandoned_loop_is_pruned(server):
     def abandon():
