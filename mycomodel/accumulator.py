@@ -189,8 +189,7 @@ def build_block(kind: ContentKind, text: str, citations: Sequence[Citation]) -> 
 def build_call(name: str, arguments: str, reason: TurnEndReason) -> ToolUse:
     """The one gate that every runnable call passes. Raises `MalformedResponseError`."""
     try:
-        value = jsontext.decode(arguments) if arguments.strip() else None
-        jsontext.check(value)
+        value = jsontext.decode_checked(arguments) if arguments.strip() else None
     except ValueError as error:
         fault = f"has arguments that are not valid JSON: {error}"
     else:

@@ -71,6 +71,18 @@ def decode(data: bytes | str) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
+def decode_checked(text: str) -> Any:
+    """Like `decode`, but also raises for what `check` refuses: NaN, infinity and depth."""
+    try:
+        if text.count("{") + text.count("[") <= MAX_DEPTH:
+            return _decoder.decode(text)  # It cannot be too deep, and msgspec refuses the rest.
+    except (msgspec.DecodeError, UnicodeError):
+        pass
+    value = decode(text)
+    check(value)
+    return value
+
+
 def check(value: object, arrays: tuple[type, ...] = (list, tuple)) -> None:
     """Raise `ValueError`, naming the place, unless the value is plain JSON."""
     if fault := _find_fault(value, arrays, MAX_DEPTH):

@@ -45,9 +45,11 @@ def loads(data: bytes | str) -> list[Message]:
     except (ValueError, RecursionError) as error:
         raise HistoryError(f"the stored history is not valid JSON: {error}") from None
     history = []
-    for index, entry in enumerate(_entries(stored)):
+    entries = _entries(stored)[::-1]
+    del stored, text  # Each entry is freed once it is read, which spares the garbage collector.
+    for index in range(len(entries)):
         try:
-            message: Message = msgspec.convert(entry, Message)
+            message: Message = msgspec.convert(entries.pop(), Message)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise fault_at(index, f"of the stored history is damaged: {error}") from None
         _check_storable(message, index)

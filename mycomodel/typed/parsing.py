@@ -63,8 +63,7 @@ def _json_of(texts: list[str]) -> Any:
     text = last if last.startswith(_OPENERS) and not whole.startswith(_OPENERS) else whole
     fenced = _FENCED.fullmatch(text)
     try:
-        value = jsontext.decode(fenced[1] if fenced else text)
-        jsontext.check(value)
+        value = jsontext.decode_checked(fenced[1] if fenced else text)
     except ValueError as error:
         raise ParseError(f"the reply is not JSON ({error}); it starts {text[:60]!r}") from None
     return value

@@ -29,7 +29,7 @@ def test_anthropic_request():
     result = {
         "type": "tool_result",
         "tool_use_id": ID,
-        "content": [{"type": "text", "text": "sunny"}],
+        "content": "sunny",
     }
     assert json.loads(request.body) == {
         "model": "m",
@@ -140,7 +140,7 @@ def test_media_survives_in_every_place(protocol, is_error):
 def test_an_anthropic_error_result_is_text_and_not_empty():
     history = [*ASK, CALL, ToolResults([ToolResult([Text(" "), Image("AAAA")], True)])]
     result, _, image = turns(ANTHROPIC, history)[-1]["content"]
-    assert (result["is_error"], result["content"]) == (True, [{"type": "text", "text": "Error"}])
+    assert (result["is_error"], result["content"]) == (True, "Error")
     assert image["type"] == "image"
 
 

@@ -48,10 +48,12 @@ class AnthropicTranscript(Transcript):
                 if media := [block for block in blocks if not isinstance(block, str)]:
                     left_over += moved(id, media)
                 blocks = [b for b in blocks if isinstance(b, str) and not is_blank(b)] or ["Error"]
-            parts = list(map(_block, filterfalse(is_blank, blocks)))
-            content.append(
-                wire.ToolResult(tool_use_id=id, content=parts or UNSET, is_error=is_error or UNSET)
-            )
+            result = wire.ToolResult(tool_use_id=id, is_error=is_error or UNSET)
+            if len(blocks) == 1 and isinstance(text := blocks[0], str):
+                result.content = UNSET if is_blank(text) else text
+            else:
+                result.content = list(map(_block, filterfalse(is_blank, blocks))) or UNSET
+            content.append(result)
         self.items.append(wire.UserMessage(content=content))
         self.in_tool_loop = True
         return left_over

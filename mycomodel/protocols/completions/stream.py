@@ -44,10 +44,11 @@ class CompletionsReader(Reader):
             if delta := choice.delta:
                 if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
                     self._on_reasoning(delta)
-                if type(content := delta.content) is str:
-                    reply.add(self._text, content)
-                elif isinstance(content, list):
-                    self._on_parts(content)
+                if content := delta.content:
+                    if isinstance(content, str):
+                        reply.add(self._text, content)
+                    else:
+                        self._on_parts(content)
                 if delta.tool_calls:
                     self._sorter.take(delta.tool_calls)
                 if delta.refusal or delta.annotations or delta.images or delta.function_call:
