@@ -1,6 +1,7 @@
 """Type checks for the constructors of public values, which msgspec itself does not check."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 from types import UnionType
 from typing import get_args
 
@@ -30,12 +31,21 @@ def require_each(owner: Struct, field: str, kind: Kind) -> None:
             raise _wrong_kind(owner, field, f"hold only {_describe(kind)}", item)
 
 
-def require_member(owner: Struct, field: str, enum: type) -> None:
+def require_member(owner: Struct, field: str, enum: type[StrEnum]) -> None:
     """Keep the field as a member of a string enum, which may be given by its value."""
     value = getattr(owner, field)
     if not isinstance(value, str):
         raise _wrong_kind(owner, field, f"be {enum.__name__}", value)
-    force_setattr(owner, field, enum(value))
+    force_setattr(owner, field, member_of(enum, value))
+
+
+def member_of(enum: type[StrEnum], value: str) -> StrEnum:
+    try:
+        return enum(value)
+    except ValueError:
+        raise ValueError(
+            f"{value!r} is no {enum.__name__}; use one of: {', '.join(enum)}"
+        ) from None
 
 
 def _describe(kind: Kind) -> str:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from mycomodel.checks import require, require_each, require_member
-from mycomodel.tools import Tool, ToolSpec
+from mycomodel.checks import require, require_member
+from mycomodel.tools import Tool, ToolSpec, checked_tool
 
 if TYPE_CHECKING:
     from mycomodel.protocols.dialects import Dialect
@@ -199,7 +199,7 @@ class GenerativeModelConfig(Struct, frozen=True):
         require(self, "model", ModelSpec)
         require(self, "backend_config", BackendConfig)
         require(self, "system_prompt", str)
-        require_each(self, "tools", Tool)
+        force_setattr(self, "tools", tuple(map(checked_tool, self.tools)))
 
 
 class Options(TypedDict, total=False):

@@ -75,7 +75,12 @@ async def count_tokens(
         GenerateError: The request failed, or the protocol is Chat Completions, which cannot count.
     """
     model = new(config)
-    output = await model._attempt(model._codec.count_request, history, options).output()
+    try:
+        output = await model._attempt(model._codec.count_request, history, options).output()
+    except GenerateError as error:
+        if error.status in (404, 405):
+            error.args = (f"{error}; many compatible servers cannot count tokens",)
+        raise
     assert output.usage
     return output.usage.input_tokens
 

@@ -13,6 +13,7 @@ from mycomodel.config import (
     GenerativeModelConfig,
     ModelSpec,
     OpenAIBackendConfig,
+    Options,
     Protocol,
     RetryPolicy,
     ThinkingMode,
@@ -104,6 +105,8 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     if unknown := given.keys() - Settings.__optional_keys__:
         name = min(unknown)
         advice = _suggest("auth_token" if name == "api_key" else name, Settings.__optional_keys__)
+        if name in Options.__optional_keys__:
+            advice = "; give it to generate"
         raise TypeError(f"connect has no setting {name!r}{advice}")
     if provider not in _PRESETS:
         raise ModelCreationError(

@@ -61,3 +61,12 @@ class ProviderTool(Struct, frozen=True):
 
 Tool = ToolSpec | ProviderTool
 """Anything that can stand in `tools`."""
+
+
+def checked_tool(tool: object) -> Tool:
+    if not isinstance(tool, Tool):
+        raise TypeError(
+            f"a tool must be a ToolSpec or a ProviderTool, not a {type(tool).__name__};"
+            " ToolSpec.from_function and from_type make one"
+        )
+    return tool

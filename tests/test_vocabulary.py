@@ -5,6 +5,7 @@ import pytest
 
 import mycomodel as myco
 from mycomodel import ContentKind, ContentStart, TextDelta, ToolUseDelta, ToolUseStart, TurnEnd
+from mycomodel.testing import ScriptedModel
 
 END = TurnEnd(myco.TurnEndReason.END_TURN)
 TEXT = [myco.MessageStart("m", "r"), ContentStart(0, ContentKind.TEXT), TextDelta(0, "Hi")]
@@ -130,3 +131,24 @@ def test_importing_and_making_a_model_leave_aiohttp_unloaded():
         "import sys, mycomodel; mycomodel.connect('ollama', 'm'); print('aiohttp' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+MODEL = myco.connect("ollama", "m", base_url="http://127.0.0.1:9/v1")
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        (lambda: myco.with_retry(myco.blocking(MODEL)), "outermost"),
+        (lambda: myco.with_fallback(MODEL, myco.blocking(MODEL)), "outermost"),
+        (lambda: myco.with_fallback([MODEL, MODEL]), "expected a model"),
+        (lambda: myco.connect("ollama", "m", tools=[len]), "from_function"),
+        (lambda: ScriptedModel().generate([myco.UserMessage("a")], tools=[len]), "from_function"),
+        (lambda: myco.connect("ollama", "m", protocol="chat"), "openai-completions"),
+        (lambda: myco.connect("ollama", "m", temperature=0), "give it to generate"),
+        (lambda: myco.history.trim([{"role": "user"}], 10), "from_openai"),
+    ],
+)
+def test_a_slip_is_refused_at_once_with_its_remedy(slip, words):
+    with pytest.raises((TypeError, ValueError, myco.HistoryError), match=words):
+        slip()

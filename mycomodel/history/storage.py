@@ -9,7 +9,7 @@ import msgspec
 
 from mycomodel import jsontext
 from mycomodel.errors import HistoryError
-from mycomodel.history.validation import fault_at, input_fault, not_a_message
+from mycomodel.history.validation import each_message, fault_at, input_fault
 from mycomodel.messages import AssistantMessage, Message
 
 FORMAT = "mycomodel-history"
@@ -30,7 +30,7 @@ def dumps(history: Iterable[Message]) -> bytes:
     `HistoryError` if a tool input holds something that JSON cannot give back.
     """
     lines = []
-    for index, message in enumerate(history):
+    for index, message in each_message(history):
         _check_storable(message, index)
         lines.append("\n" + _encode(msgspec.to_builtins(message, enc_hook=jsontext.plain_scalar)))
     text = f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": [{",".join(lines)}\n]}}\n'
@@ -71,9 +71,7 @@ def _entries(stored: Any) -> list[Any]:
     return entries
 
 
-def _check_storable(message: object, index: int) -> None:
-    if not isinstance(message, Message):
-        raise not_a_message(index, message)
+def _check_storable(message: Message, index: int) -> None:
     for call in message.tool_uses if isinstance(message, AssistantMessage) else ():
         try:
             jsontext.check(call.input, arrays=(list,))

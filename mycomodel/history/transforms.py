@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from mycomodel import jsontext
 from mycomodel.content import Content, Document, Image, Text, source_of
-from mycomodel.history.validation import CONTINUE, RESUMABLE, not_a_message
+from mycomodel.history.validation import CONTINUE, RESUMABLE, each_message
 from mycomodel.messages import (
     AssistantMessage,
     Message,
@@ -30,9 +30,7 @@ def repair(history: Iterable[Message]) -> list[Message]:
     """
     repaired: list[Message] = []
     calls = 0
-    for index, message in enumerate(history):
-        if not isinstance(message, Message):
-            raise not_a_message(index, message)
+    for _, message in each_message(history):
         results = []
         if isinstance(message, ToolResults):
             results = [_with_sound_media(result) for result in message.tool_use_results]

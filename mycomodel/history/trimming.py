@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from mycomodel import jsontext
 from mycomodel.content import Document, Image
 from mycomodel.errors import RequestTooLargeError
-from mycomodel.history.validation import CONTINUE, blocks_of
+from mycomodel.history.validation import CONTINUE, blocks_of, each_message
 from mycomodel.messages import AssistantMessage, Message, ToolResults, UserMessage
 
 _GO_ON = UserMessage(CONTINUE)  # It sets no task.
@@ -23,7 +23,7 @@ def estimate_tokens(history: Iterable[Message]) -> int:
     a document. The system prompt and the tools are not part of a history, so allow for them.
     """
     tokens = 0
-    for message in history:
+    for _, message in each_message(history):
         size = 0
         for block in blocks_of(message):
             if isinstance(block, Image):
@@ -60,7 +60,7 @@ def trim(
     if not history:
         return []
     # A step is a user message, or an assistant message with its results.
-    starts = [i for i, m in enumerate(history) if not i or not isinstance(m, ToolResults)]
+    starts = [i for i, m in each_message(history) if not i or not isinstance(m, ToolResults)]
     steps = [history[a:b] for a, b in zip(starts, [*starts[1:], len(history)], strict=True)]
     asks = [n for n, step in enumerate(steps) if isinstance(step[0], UserMessage)]
     asks = [n for n in asks if steps[n][0] != _GO_ON] or asks

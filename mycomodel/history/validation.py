@@ -1,6 +1,6 @@
 """What makes a history valid."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mycomodel import jsontext
 from mycomodel.content import Content, Document, Image, source_of
@@ -19,7 +19,6 @@ CONTINUE = "Continue."
 """What the user is taken to say after an assistant turn that nothing follows."""
 
 RESUMABLE = (TurnEndReason.MAX_TOKENS, TurnEndReason.PAUSED)
-_NOT_HISTORIES = (str, UserMessage, AssistantMessage, ToolResults)
 
 
 def validate(history: Sequence[Message]) -> None:
@@ -41,8 +40,11 @@ def validate(history: Sequence[Message]) -> None:
 
 def check_order(history: Sequence[Message]) -> None:
     """The rules of `validate` that concern the order of messages."""
-    if isinstance(history, _NOT_HISTORIES):
-        raise HistoryError("a history is a list of messages, such as [UserMessage(text)]")
+    if isinstance(history, str) or not hasattr(history, "__getitem__"):
+        given = type(history).__name__
+        raise HistoryError(
+            f"a history is a list of messages, as [UserMessage(text)]; not a {given}"
+        )
     if not history:
         raise HistoryError("the history is empty")
     calls = 0
@@ -95,6 +97,14 @@ def fault_at(index: int, fault: str) -> HistoryError:
 
 def input_fault(call: ToolUse, index: int, error: ValueError) -> HistoryError:
     return fault_at(index, f"calls {call.name!r} with an input that is not JSON: {error}")
+
+
+def each_message(history: Iterable[Message]) -> Iterator[tuple[int, Message]]:
+    """Like `enumerate`, but raises at an item that is no message."""
+    for index, message in enumerate(history):
+        if not isinstance(message, Message):
+            raise not_a_message(index, message)
+        yield index, message
 
 
 def not_a_message(index: int, value: object) -> HistoryError:

@@ -9,10 +9,11 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from mycomodel import jsontext
+from mycomodel.checks import member_of
 from mycomodel.config import Effort, ModelSpec, Options, Protocol, ThinkingMode
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.dialects import Dialect
-from mycomodel.tools import ProviderTool, Tool, ToolSpec
+from mycomodel.tools import ProviderTool, Tool, ToolSpec, checked_tool
 
 T = TypeVar("T")
 
@@ -121,7 +122,7 @@ def _snapshot(value: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _tools(tools: Iterable[Tool], call: Call) -> tuple[Tool, ...]:
-    checked = tuple(_tool(tool, call.spec.protocol) for tool in tools)
+    checked = tuple(_tool(checked_tool(tool), call.spec.protocol) for tool in tools)
     names = set()
     for name in (tool.name for tool in checked if isinstance(tool, ToolSpec)):
         if name in names:
@@ -133,8 +134,6 @@ def _tools(tools: Iterable[Tool], call: Call) -> tuple[Tool, ...]:
 def _tool(tool: Tool, protocol: Protocol) -> Tool:
     if isinstance(tool, ProviderTool):
         return ProviderTool(_snapshot(tool.definition))
-    if not isinstance(tool, ToolSpec):
-        raise TypeError(f"a tool is a ToolSpec or a ProviderTool, not a {type(tool).__name__}")
     if tool.name != wire_name(tool.name, protocol):
         raise ValueError(
             f"the tool name {tool.name!r} is not 1 to {_LONGEST_NAME[protocol]} of the"
@@ -199,7 +198,7 @@ def _extra_body(extra: Mapping[str, Any], call: Call) -> dict[str, Any]:
 # For each option: the kinds of value that it takes, and how a value becomes a field of `Call`.
 _READERS: dict[str, tuple[Any, Callable[[Any, Call], object]]] = {
     "max_output_tokens": (int, _limit),
-    "effort": (str, lambda effort, _: Effort(effort)),
+    "effort": (str, lambda effort, _: member_of(Effort, effort)),
     "temperature": (int | float, _finite),
     "top_p": (int | float, _finite),
     "stop_sequences": (Iterable, _stops),

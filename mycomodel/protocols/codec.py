@@ -92,6 +92,8 @@ class Codec:
         message = scrub(jsontext.mend_surrogates(str(error)), backend, *secrets)
         if len(message) > _MESSAGE_HEAD + _MESSAGE_TAIL:
             message = f"{message[:_MESSAGE_HEAD]} ... {message[-_MESSAGE_TAIL:]}"
+        if error.status in (404, 405):
+            message += f" (the endpoint is {public_url(self.endpoint.url())})"
         if error.request_id:
             error.request_id = scrub(error.request_id, backend, *secrets)[:200]
             message += f" (request id {error.request_id!a})".replace("'", "")

@@ -15,6 +15,7 @@ from mycomodel.history import estimate_tokens, validate
 from mycomodel.history.validation import blocks_of
 from mycomodel.messages import Message, ToolUse, TurnEndReason
 from mycomodel.protocols import failures
+from mycomodel.tools import checked_tool
 
 from .fake.error_bodies import openai_error
 from .fake.reply import arguments_of, halves, output_tokens, words
@@ -72,6 +73,8 @@ class ScriptedModel:
         """One attempt. It takes its step of the script when the result is first read."""
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unknown option {min(unknown)!r}")
+        for tool in options.get("tools") or ():
+            checked_tool(tool)
         try:
             validate(history)
         except errors.HistoryError as error:

@@ -43,6 +43,15 @@ def _snapshot(value: Any) -> Any:
     return copy(value) if isinstance(value, dict | MutableSequence) else value
 
 
+def wrappable(model: GenerativeModel) -> GenerativeModel:
+    """Refuse now what would fail only at a call, which for a fallback may be weeks later."""
+    if getattr(model, "is_blocking", False):
+        raise TypeError("blocking goes outermost, as in blocking(with_retry(model))")
+    if not callable(getattr(model, "generate", None)):
+        raise TypeError(f"expected a model, not {type(model).__name__}")
+    return model
+
+
 def config_of(model: GenerativeModel) -> GenerativeModelConfig | None:
     """The configuration behind a model, if it has just one."""
     config = getattr(model, "config", None)

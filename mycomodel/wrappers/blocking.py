@@ -17,10 +17,11 @@ from mycomodel.config import Options
 from mycomodel.generation import Batch, Generation, GenerativeModel, Record
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationEvent, TextDelta
-from mycomodel.wrappers.attempts import config_of
+from mycomodel.wrappers.attempts import config_of, wrappable
 from mycomodel.wrappers.background import background_loop
 
 _READS_AHEAD = 8
+_CLOSE_SECONDS = 1.0
 
 
 def blocking(model: GenerativeModel) -> "BlockingModel":
@@ -31,8 +32,10 @@ def blocking(model: GenerativeModel) -> "BlockingModel":
 class BlockingModel:
     """What `blocking` returns."""
 
+    is_blocking = True
+
     def __init__(self, model: GenerativeModel) -> None:
-        self._model = model
+        self._model = wrappable(model)
         self.config = config_of(model)
 
     def generate(
@@ -90,6 +93,7 @@ class BlockingGeneration:
     def close(self) -> None:
         """End the request. Another thread that is reading gets a failure."""
         self._pump.stop()
+        self._pump.join()
         if self._reader == threading.get_ident() and self._end():
             self._unread.clear()
 
@@ -122,6 +126,7 @@ class _Pump:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._task: asyncio.Task[None] | None = None
         self._room = asyncio.Semaphore(2)  # Each unit is for half of the reads ahead.
+        self._finished = threading.Event()
         self._taken = 0
         self._stopped = False
 
@@ -152,9 +157,16 @@ class _Pump:
             if self._loop and not self._loop.is_closed():
                 self._loop.call_soon_threadsafe(self._cancel)
 
+    def join(self) -> None:
+        """After `stop`, wait until the socket is closed and the wrappers have finished."""
+        if self._loop and self._loop.is_running():
+            self._finished.wait(_CLOSE_SECONDS)
+
     def _start(self) -> None:
-        if not self._stopped:
-            self._task = asyncio.create_task(self._run())
+        self._task = asyncio.create_task(self._run())
+        self._task.add_done_callback(lambda _: self._finished.set())
+        if self._stopped:
+            self._task.cancel()
 
     def _cancel(self) -> None:
         if self._task:

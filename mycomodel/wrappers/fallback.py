@@ -8,7 +8,7 @@ from mycomodel.config import Options
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import repeatable, until_output
+from mycomodel.wrappers.attempts import repeatable, until_output, wrappable
 
 log = logging.getLogger("mycomodel")
 
@@ -19,7 +19,7 @@ def with_fallback(model: GenerativeModel, *others: GenerativeModel) -> Generativ
     Each model gets the same history and options, in its own protocol. If all fail, the failure
     is the last one's; the others are logged as warnings.
     """
-    return _FallingBack((model, *others))
+    return _FallingBack([wrappable(each) for each in (model, *others)])
 
 
 class _FallingBack:

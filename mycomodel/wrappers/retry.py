@@ -10,7 +10,7 @@ from mycomodel.config import GenerativeModelConfig, Options, RetryPolicy
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import config_of, repeatable, until_output
+from mycomodel.wrappers.attempts import config_of, repeatable, until_output, wrappable
 
 log = logging.getLogger("mycomodel")
 
@@ -31,7 +31,7 @@ class _Retrying:
     def __init__(self, model: GenerativeModel, policy: RetryPolicy) -> None:
         if not isinstance(policy, RetryPolicy):
             raise TypeError(f"policy must be a RetryPolicy, not {type(policy).__name__}")
-        self._model = model
+        self._model = wrappable(model)
         self._policy = policy
         self.config: GenerativeModelConfig | None = config_of(model)
 

@@ -14,7 +14,7 @@ from mycomodel.generation import Batch, Generation, GenerativeModel, Record
 from mycomodel.messages import AssistantMessage, Message, ToolResults, TurnEndReason, UserMessage
 from mycomodel.parts import GenerationFailure, MessageStart, TokenUsage, TurnEnd
 from mycomodel.protocols.dialects import UNKNOWN, server_at
-from mycomodel.wrappers.attempts import config_of
+from mycomodel.wrappers.attempts import config_of, wrappable
 
 if TYPE_CHECKING:
     from opentelemetry.context import Context
@@ -69,7 +69,7 @@ class _Tracing:
         except ImportError as error:
             advice = "with_tracing needs OpenTelemetry: pip install 'mycomodel[tracing]'"
             raise ImportError(advice) from error
-        self._model = model
+        self._model = wrappable(model)
         self._tracer = trace.get_tracer("mycomodel", tracer_provider=provider)
         self._record_content = record_content
         self.config: GenerativeModelConfig | None = config_of(model)
