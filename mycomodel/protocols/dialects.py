@@ -68,7 +68,10 @@ class Dialect(Struct, frozen=True, kw_only=True):
 
     def nearest_effort(self, effort: Effort, protocol: Protocol) -> Effort:
         """The closest level that exists; the higher of two. Only `OFF` can become `OFF`."""
-        levels = self.efforts or _PROTOCOL_EFFORTS[protocol]
+        levels, usual = self.efforts or (), _PROTOCOL_EFFORTS[protocol]
+        if protocol is Protocol.ANTHROPIC_MESSAGES:  # It has no word for any other level.
+            levels = tuple(level for level in levels if level in usual)
+        levels = levels or usual
         if effort in levels:
             return effort
         rank = list(Effort).index

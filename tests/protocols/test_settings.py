@@ -39,6 +39,11 @@ def test_anthropic_thinking(api_id, mode, effort, thinking, level):
     assert (body.get("thinking"), body.get("output_config", {}).get("effort")) == (thinking, level)
 
 
+def test_a_servers_efforts_are_kept_within_the_protocols():
+    model = codec(ANTHROPIC, dialect="gemini", thinking="adaptive", effort="minimal")
+    assert sent(model, ASK)["output_config"] == {"effort": "low"}
+
+
 def test_a_budget_stays_below_the_limit():
     model = codec(ANTHROPIC, thinking="budget", effort="max")
     assert sent(model, ASK, max_output_tokens=4000)["thinking"]["budget_tokens"] == 3000
