@@ -57,7 +57,8 @@ class Decoder:
             if self._stream is None:
                 chunk = self._gather(chunk)
             if self._stream and (events := self._stream.feed(chunk)):
-                self._first_event = self._first_event or events[0][1]
+                if not self._first_event:
+                    self._first_event = next((data for _, data in events if data), b"")
                 reader.read(events)
                 if reader.ended:
                     reader.finish()

@@ -278,7 +278,7 @@ def test_chat_citations_and_images():
 
 
 def test_a_stream_in_another_protocol_says_so():
-    error = read(RESPONSES, chat({"content": "Hi"}))
+    error = read(RESPONSES, b"data:\n\n" + chat({"content": "Hi"}))
     assert isinstance(error, myco.MalformedResponseError)
     assert "openai-completions" in str(error)
 
