@@ -11,6 +11,7 @@ which is then sent the model with its key. It takes the MYCO_EXAMPLE_* variables
 import argparse
 import asyncio
 import json
+import logging
 import sys
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -98,6 +99,9 @@ def main(prompts: list[str], scheduler: str | None) -> int:
                 bar = "#" * (30 * done // len(prompts))
                 progress = f"\r[{bar:30}] {done}/{len(prompts)}, {failed} failed"
                 print(progress, end="", file=sys.stderr, flush=True)
+        if not scheduler:
+            # The work is done, and a worker logs a traceback if it is closed during a heartbeat.
+            client.run(logging.disable)
     print(file=sys.stderr)
     return failed
 
