@@ -25,9 +25,9 @@ class _Slot:
 
     __slots__ = ("block", "extra", "start")
 
-    def __init__(self, start: Any, block: Block | None = None) -> None:
+    def __init__(self, start: Any) -> None:
         self.start = start
-        self.block = block
+        self.block: Block | None = None
         self.extra: list[Any] = []  # Citations, or the pieces of a signature or a server's input.
 
 

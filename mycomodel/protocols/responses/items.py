@@ -33,16 +33,16 @@ class Shelf:
     def __init__(self) -> None:
         self.items: list[Item] = []
         self._by_id: dict[object, Item] = {}
-        self.by_index: dict[object, Item] = {}
+        self._by_index: dict[object, Item] = {}
 
     def add(self, item: Item, index: object) -> None:
         self.items.append(item)
-        self.by_index[index] = item
+        self._by_index[index] = item
         for id in _ids(item.latest):
             self._by_id[id] = item
 
     def for_delta(self, id: object, index: object) -> Item | None:
-        item = self.by_index.get(index)
+        item = self._by_index.get(index)
         if item and item.id == id:
             return item
         newest = self.items[-1] if self.items and not isinstance(index, int) else None
@@ -50,12 +50,12 @@ class Shelf:
 
     def repeated(self, described: Any, index: object) -> Item | None:
         """The item that an announcement has made before, if any."""
-        item = self.by_index.get(index)
+        item = self._by_index.get(index)
         return item if item and _ids(described)[:1] == _ids(item.latest)[:1] != [] else None
 
     def for_done(self, described: Any, index: object) -> Item | None:
         """The item that a final description belongs to; `None` if it was never announced."""
-        at_index = self.by_index.get(index)
+        at_index = self._by_index.get(index)
         if at_index and at_index.is_done:
             at_index = None
         if at_index and at_index.id and at_index.id == described.id:

@@ -47,9 +47,7 @@ class ResponsesReader(Reader):
     def on_event(self, event: Any) -> None:
         kind = type(event)
         if kind in _TARGETS:
-            item = self._shelves[_TARGETS[kind]].by_index.get(event.output_index)
-            if item is None or item.id != event.item_id:
-                item = self._item_of(event, _TARGETS[kind])
+            item = self._item_of(event, _TARGETS[kind])
             if kind is wire.SummaryDelta:
                 self.reply.add(self._summary(item, event.summary_index or 0), event.delta)
             else:
