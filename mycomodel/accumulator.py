@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Citation, Content, Image, Text, Thinking
 from mycomodel.errors import GenerateError, MalformedResponseError, ParseError
 from mycomodel.messages import AssistantMessage, Replay, ToolUse, TurnEndReason
@@ -189,7 +189,7 @@ def build_block(kind: ContentKind, text: str, citations: Sequence[Citation]) -> 
 def build_call(name: str, arguments: str, reason: TurnEndReason) -> ToolUse:
     """The one gate that every runnable call passes. Raises `MalformedResponseError`."""
     try:
-        value = jsontext.decode_checked(arguments) if arguments.strip() else None
+        value = json_text.decode_checked(arguments) if arguments.strip() else None
     except ValueError as error:
         fault = f"has arguments that are not valid JSON: {error}"
     else:

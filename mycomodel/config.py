@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from mycomodel.checks import require, require_member
+from mycomodel._util.type_checks import require, require_member
 from mycomodel.tools import Tool, ToolSpec, checked_tool
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 
-from mycomodel import media
-from mycomodel.checks import require, require_each
+from mycomodel._util import media
+from mycomodel._util.type_checks import require, require_each
 
 
 class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

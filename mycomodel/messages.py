@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from msgspec.structs import force_setattr
 
-from mycomodel.checks import require, require_each, require_member
+from mycomodel._util.type_checks import require, require_each, require_member
 from mycomodel.content import Content, Text, Value
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.parts import (
     ContentKind,
     ContentStart,
@@ -78,7 +78,7 @@ def _parse_start(text: str) -> Any:
     # Numbered prose starts like a number, and only an object or an array is worth watching.
     if not text.lstrip().startswith(("{", "[")):
         return None
-    data = (text if text.isascii() else jsontext.mend_surrogates(text)).encode()
+    data = (text if text.isascii() else json_text.mend_surrogates(text)).encode()
     try:
         return jiter.from_json(data, partial_mode="trailing-strings", allow_inf_nan=False)
     except ValueError:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from mycomodel.checks import require
+from mycomodel._util.type_checks import require
 
 
 class ToolSpec(Struct, frozen=True):

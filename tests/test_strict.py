@@ -15,7 +15,7 @@ from mycomodel.accumulator import GenerateOutput
 from mycomodel.content import Text
 from mycomodel.errors import GenerateError
 from mycomodel.messages import TurnEndReason
-from mycomodel.protocols.strict import anthropic_schema, openai_schema
+from mycomodel.protocols.encoding.schemas import anthropic_schema, openai_schema
 from mycomodel.typed import schema_of
 from tests.support import ANTHROPIC, ASK, COMPLETIONS, RESPONSES, codec, sent
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.errors import HistoryError
 from mycomodel.history.validation import each_message, fault_at, input_fault
 from mycomodel.messages import AssistantMessage, Message
@@ -32,7 +32,7 @@ def dumps(history: Iterable[Message]) -> bytes:
     lines = []
     for index, message in each_message(history):
         _check_storable(message, index)
-        lines.append("\n" + _encode(msgspec.to_builtins(message, enc_hook=jsontext.plain_scalar)))
+        lines.append("\n" + _encode(msgspec.to_builtins(message, enc_hook=json_text.plain_scalar)))
     text = f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": [{",".join(lines)}\n]}}\n'
     return _NEEDS_BAR.sub(r"\g<0>|", text).encode(errors="backslashreplace")
 
@@ -74,7 +74,7 @@ def _entries(stored: Any) -> list[Any]:
 def _check_storable(message: Message, index: int) -> None:
     for call in message.tool_uses if isinstance(message, AssistantMessage) else ():
         try:
-            jsontext.check(call.input, arrays=(list,))
+            json_text.check(call.input, arrays=(list,))
         except ValueError as error:
             raise input_fault(call, index, error) from None
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Content, Document, Image, Text, source_of
 from mycomodel.history.validation import CONTINUE, RESUMABLE, each_message
 from mycomodel.messages import (
@@ -95,7 +95,7 @@ def _sound_block(block: Content) -> Content:
 
 def _with_sound_input(call: ToolUse) -> ToolUse:
     try:
-        jsontext.encode_checked(call.input)
+        json_text.encode_checked(call.input)
     except ValueError:
         return ToolUse(call.name, _as_json(call.input, set()))
     return call
@@ -104,11 +104,11 @@ def _with_sound_input(call: ToolUse) -> ToolUse:
 def _as_json(value: Any, enclosing: set[int]) -> Any:
     if not isinstance(value, dict | list | tuple):
         try:
-            jsontext.check(value)
+            json_text.check(value)
         except ValueError:
             return str(value)
         return value
-    if id(value) in enclosing or len(enclosing) == jsontext.MAX_DEPTH:
+    if id(value) in enclosing or len(enclosing) == json_text.MAX_DEPTH:
         return "[nested too deeply]"
     enclosing = enclosing | {id(value)}
     if isinstance(value, dict):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Document, Image
 from mycomodel.errors import RequestTooLargeError
 from mycomodel.history.validation import CONTINUE, blocks_of, each_message
@@ -33,11 +33,11 @@ def estimate_tokens(history: Iterable[Message]) -> int:
             else:
                 size += len(block.text.encode(errors="replace"))
         if isinstance(message, AssistantMessage):
-            size += sum(len(jsontext.encode(call)) for call in message.tool_uses)
+            size += sum(len(json_text.encode(call)) for call in message.tool_uses)
             tokens += 2 * _FRAMING_TOKENS * len(message.tool_uses)
             for piece in message.replay.layout if message.replay else ():
                 if piece.kind.startswith("server"):
-                    size += len(jsontext.encode(piece.state))
+                    size += len(json_text.encode(piece.state))
         tokens += _FRAMING_TOKENS + -(-size // _BYTES_PER_TOKEN)
     return tokens
 

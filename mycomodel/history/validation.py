@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
+from mycomodel._util.media import Source
 from mycomodel.content import Content, Document, Image, source_of
 from mycomodel.errors import HistoryError
-from mycomodel.media import Source
 from mycomodel.messages import (
     AssistantMessage,
     Message,
@@ -72,7 +72,7 @@ def check_order(history: Sequence[Message]) -> None:
 def encode_input(call: ToolUse, index: int) -> bytes:
     """The JSON of a call in message `index`."""
     try:
-        return jsontext.encode_checked(call.input)
+        return json_text.encode_checked(call.input)
     except ValueError as error:
         raise input_fault(call, index, error) from None
 

@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
+from mycomodel._util.redaction import scrub
 from mycomodel.config import GenerativeModelConfig, Options, Protocol, public_url
 from mycomodel.errors import (
     AuthenticationError,
@@ -17,14 +18,13 @@ from mycomodel.errors import (
 )
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.protocols import failures
-from mycomodel.protocols.call import Call, merged
-from mycomodel.protocols.decoder import Decoder
+from mycomodel.protocols.decoding.builder import Reply
+from mycomodel.protocols.decoding.response import Decoder
 from mycomodel.protocols.driver import Counting, Driver
+from mycomodel.protocols.encoding.options import Call, merged
 from mycomodel.protocols.endpoint import Endpoint, is_header_value
+from mycomodel.protocols.failures import classify
 from mycomodel.protocols.replay import digest
-from mycomodel.protocols.reply import Reply
-from mycomodel.protocols.secrets import scrub
 
 _PACKAGES = {
     Protocol.ANTHROPIC_MESSAGES: "anthropic",
@@ -33,7 +33,7 @@ _PACKAGES = {
 }
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _REQUEST_ID_HEADERS = ("request-id", "x-request-id", "apim-request-id")
-_READ = {*_REQUEST_ID_HEADERS, *failures.HEADERS, "content-type"}
+_READ = {*_REQUEST_ID_HEADERS, *classify.HEADERS, "content-type"}
 _MESSAGE_HEAD, _MESSAGE_TAIL = 700, 250  # The tail holds the hint.
 
 
@@ -89,7 +89,7 @@ class Codec:
     def failure(self, error: GenerateError, secrets: Sequence[str] = ()) -> GenerationFailure:
         """An error as users see it: named after the model, bounded, and with no secret in it."""
         backend = self.config.backend_config
-        message = scrub(jsontext.mend_surrogates(str(error)), backend, *secrets)
+        message = scrub(json_text.mend_surrogates(str(error)), backend, *secrets)
         if len(message) > _MESSAGE_HEAD + _MESSAGE_TAIL:
             message = f"{message[:_MESSAGE_HEAD]} ... {message[-_MESSAGE_TAIL:]}"
         if error.status in (404, 405):
@@ -123,7 +123,7 @@ class Request:
             limits = (body.get(name) for name in _LIMIT_FIELDS)
             self._limit = next((limit for limit in limits if isinstance(limit, int)), None)
         self.url = codec.endpoint.url(counting.path if counting else "")
-        self.body = jsontext.encode(body)
+        self.body = json_text.encode(body)
         most = codec.config.backend_config.max_request_bytes or call.dialect.max_request_bytes
         if most and len(self.body) > most:
             raise RequestTooLargeError(

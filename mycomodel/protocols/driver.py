@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from mycomodel.protocols.call import Call
-from mycomodel.protocols.reader import Reader
-from mycomodel.protocols.transcript import Transcript
+from mycomodel.protocols.decoding.reader import Reader
+from mycomodel.protocols.encoding.options import Call
+from mycomodel.protocols.encoding.turns import Transcript
 
 
 class Counting(NamedTuple):

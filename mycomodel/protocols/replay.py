@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Content
 from mycomodel.messages import AssistantMessage, Message, Piece, Replay, ToolUse, TurnEndReason
 
@@ -20,7 +20,7 @@ class Run(NamedTuple):
 
 
 def digest(*values: object) -> str:
-    return sha256(jsontext.encode_sorted(values)).hexdigest()[:DIGEST_LENGTH]
+    return sha256(json_text.encode_sorted(values)).hexdigest()[:DIGEST_LENGTH]
 
 
 def turn_digest(

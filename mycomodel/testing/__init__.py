@@ -3,9 +3,9 @@
 Only `histories`, `check_transform` and `strategies` need the `mycomodel[testing]` extra.
 """
 
-from .fake.request import Request
-from .provider import FakeProvider
-from .script import (
+from mycomodel.testing.fake.request import Request
+from mycomodel.testing.provider import FakeProvider
+from mycomodel.testing.script import (
     Commentary,
     Cut,
     HttpError,
@@ -18,8 +18,8 @@ from .script import (
     Turn,
     WebSearch,
 )
-from .scripted_model import Call, ScriptedModel
-from .transforms import check_transform, histories
+from mycomodel.testing.scripted_model import Call, ScriptedModel
+from mycomodel.testing.transforms import check_transform, histories
 
 __all__ = [
     "Call",

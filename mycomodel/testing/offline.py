@@ -9,11 +9,10 @@ from mycomodel.accumulator import MessageAccumulator
 from mycomodel.config import Protocol, ThinkingMode
 from mycomodel.messages import AssistantMessage, Message
 from mycomodel.protocols.codec import Codec
-
-from .fake.engine import Engine
-from .fake.servers import SERVERS
-from .provider import config_at
-from .script import Player, Turn
+from mycomodel.testing.fake.engine import Engine
+from mycomodel.testing.fake.servers import SERVERS
+from mycomodel.testing.provider import config_at
+from mycomodel.testing.script import Player, Turn
 
 _ROOT = "http://fake.invalid"
 

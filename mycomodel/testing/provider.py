@@ -13,15 +13,14 @@ from mycomodel.config import (
     ThinkingMode,
 )
 from mycomodel.model import Model, new
+from mycomodel.testing.fake.engine import Engine
+from mycomodel.testing.fake.request import Request
+from mycomodel.testing.fake.servers import server_named
+from mycomodel.testing.script import Player, Script, Step
 from mycomodel.tools import Tool
 
-from .fake.engine import Engine
-from .fake.request import Request
-from .fake.servers import server_named
-from .script import Player, Script, Step
-
 if TYPE_CHECKING:
-    from .fake.listener import Listener
+    from mycomodel.testing.fake.listener import Listener
 
 
 class FakeProvider:
@@ -109,7 +108,9 @@ class FakeProvider:
         return new(self.config(protocol, api_id, **settings))
 
     def __enter__(self) -> Self:
-        from .fake.listener import Listener  # so that `ScriptedModel` does not pay for aiohttp
+        from mycomodel.testing.fake.listener import (
+            Listener,  # so that `ScriptedModel` does not pay for aiohttp
+        )
 
         if self._listener is not None:
             raise RuntimeError("this FakeProvider is already running")

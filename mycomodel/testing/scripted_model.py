@@ -14,12 +14,10 @@ from mycomodel.generation import Generation
 from mycomodel.history import estimate_tokens, validate
 from mycomodel.history.validation import blocks_of
 from mycomodel.messages import Message, ToolUse, TurnEndReason
-from mycomodel.protocols import failures
-from mycomodel.tools import checked_tool
-
-from .fake.error_bodies import openai_error
-from .fake.reply import arguments_of, halves, output_tokens, words
-from .script import (
+from mycomodel.protocols.failures import classify
+from mycomodel.testing.fake.error_bodies import openai_error
+from mycomodel.testing.fake.reply import arguments_of, halves, output_tokens, words
+from mycomodel.testing.script import (
     Block,
     Commentary,
     Cut,
@@ -33,6 +31,7 @@ from .script import (
     StreamError,
     Turn,
 )
+from mycomodel.tools import checked_tool
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ async def _failing(error: errors.GenerateError) -> AsyncIterator[parts.Generatio
 def _error_for(fault: HttpError | StreamError) -> errors.GenerateError:
     body = json.dumps({"error": openai_error(fault.status, fault.message, fault.code)})
     headers = fault.all_headers() if isinstance(fault, HttpError) else {}
-    return failures.from_status(fault.status, headers, body.encode())
+    return classify.from_status(fault.status, headers, body.encode())
 
 
 def _events(turn: Turn, call: Call) -> Iterator[parts.MessagePart | Stall]:

@@ -16,10 +16,9 @@ from mycomodel.messages import (
     TurnEndReason,
     UserMessage,
 )
+from mycomodel.testing.offline import ENDPOINTS, reply_to
+from mycomodel.testing.script import Commentary, Turn, WebSearch
 from mycomodel.tools import ToolSpec
-
-from .offline import ENDPOINTS, reply_to
-from .script import Commentary, Turn, WebSearch
 
 try:
     from hypothesis import strategies as st

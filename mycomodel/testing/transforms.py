@@ -19,7 +19,7 @@ def histories(
     *, max_turns: int = 6, media: bool = True, replay: bool = True
 ) -> "SearchStrategy[list[Message]]":
     """A Hypothesis strategy for valid histories. See `strategies.histories`."""
-    from . import strategies
+    from mycomodel.testing import strategies
 
     return strategies.histories(max_turns=max_turns, media=media, replay=replay)
 

@@ -11,11 +11,11 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
+from mycomodel._util.redaction import url_secrets
 from mycomodel.config import public_url
 from mycomodel.errors import AuthenticationError, GenerateError, NetworkError, StreamTimeoutError
 from mycomodel.parts import GenerationEvent, GenerationFailure
 from mycomodel.protocols.codec import Codec, Request
-from mycomodel.protocols.secrets import url_secrets
 from mycomodel.transport import environment
 from mycomodel.transport.body import NETWORK_FAULTS, Body
 from mycomodel.transport.pool import shared_session

@@ -10,8 +10,8 @@ from pathlib import PurePath
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from mycomodel import jsontext
-from mycomodel.json_schema import Schema
+from mycomodel._util import json_text
+from mycomodel._util.json_schema import Schema
 
 
 def schema_for(kind: Any, ref_template: str) -> Schema:
@@ -31,7 +31,7 @@ def from_json(kind: Any, value: Any) -> Any:
     if _is_model(kind):
         try:
             # As JSON, or a strict model would refuse a string for a date and a list for a tuple.
-            return kind.model_validate_json(jsontext.encode(value))
+            return kind.model_validate_json(json_text.encode(value))
         except ValueError as error:
             raise ValueError(_faults_of(error)) from None
     if _is_path(kind):

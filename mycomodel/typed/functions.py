@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, NewType, get_origin, get_type_hints
 
 import msgspec
 
-from mycomodel import jsontext
-from mycomodel.json_schema import Schema
+from mycomodel._util import json_text
+from mycomodel._util.json_schema import Schema
 from mycomodel.typed import foreign
 from mycomodel.typed.docstrings import split_docstring
 from mycomodel.typed.schemas import build_schema, describe_type
@@ -49,7 +49,7 @@ def describe_function(function: Callable[..., object]) -> tuple[str, str, Schema
         if default is not inspect.Parameter.empty:
             with suppress(TypeError, ValueError):  # A sentinel, or infinity: it is just optional.
                 plain = msgspec.to_builtins(default, str_keys=True, enc_hook=foreign.to_json)
-                field["default"] = jsontext.decode(jsontext.encode_checked(plain))
+                field["default"] = json_text.decode(json_text.encode_checked(plain))
     return _name_of(function), description, schema
 
 

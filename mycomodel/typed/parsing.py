@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Text
 from mycomodel.errors import ParseError
 from mycomodel.messages import TurnEndReason
@@ -63,7 +63,7 @@ def _json_of(texts: list[str]) -> Any:
     text = last if last.startswith(_OPENERS) and not whole.startswith(_OPENERS) else whole
     fenced = _FENCED.fullmatch(text)
     try:
-        value = jsontext.decode_checked(fenced[1] if fenced else text)
+        value = json_text.decode_checked(fenced[1] if fenced else text)
     except ValueError as error:
         raise ParseError(f"the reply is not JSON ({error}); it starts {text[:60]!r}") from None
     return value
@@ -72,7 +72,7 @@ def _json_of(texts: list[str]) -> Any:
 def _convert(value: Any, hint: Any) -> Any:
     """Through JSON text, so that the result shares nothing with a history."""
     try:
-        data = jsontext.encode_checked(value)
+        data = json_text.encode_checked(value)
     except ValueError as error:
         raise msgspec.ValidationError(f"it holds {error}") from None
     decoder = msgspec.json.Decoder(foreign.for_msgspec(hint), dec_hook=foreign.from_json)
@@ -82,7 +82,7 @@ def _convert(value: Any, hint: Any) -> Any:
         except msgspec.ValidationError:
             # To JSON Schema 3.0 is an integer, and some models write all numbers so.
             whole = _whole_number_decoder.decode(data)
-            return decoder.decode(jsontext.encode(whole))
+            return decoder.decode(json_text.encode(whole))
     except NotImplementedError as error:
         raise TypeError(str(error)) from None
 

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import msgspec.inspect as info
 
-from mycomodel import jsontext
-from mycomodel.json_schema import Schema, inline
+from mycomodel._util import json_text
+from mycomodel._util.json_schema import Schema, inline
 from mycomodel.typed import foreign
 
 WRAPPER_KEY = "value"
@@ -58,7 +58,9 @@ def build_schema(hint: Any) -> Schema:
     except (NameError, RuntimeError) as error:  # An unresolved annotation, or pydantic's refusal.
         raise TypeError(str(error)) from error
     _amend(info.type_info(hint), schema, schema.get("$defs", {}), set())
-    copy: Schema = jsontext.decode(jsontext.encode(inline(schema | {"definitions": places}).schema))
+    copy: Schema = json_text.decode(
+        json_text.encode(inline(schema | {"definitions": places}).schema)
+    )
     return copy
 
 
@@ -69,7 +71,7 @@ def _cached_schema(hint: Any) -> Schema:
         encode = _encoded_schema.__wrapped__
     else:
         encode = _encoded_schema
-    schema: Schema = jsontext.decode(encode(hint))
+    schema: Schema = json_text.decode(encode(hint))
     return schema
 
 
@@ -77,7 +79,7 @@ def _cached_schema(hint: Any) -> Schema:
 def _encoded_schema(hint: Any) -> bytes:
     """Kept as bytes, which no caller can change."""
     try:
-        return jsontext.encode(build_schema(hint))
+        return json_text.encode(build_schema(hint))
     except TypeError as error:
         raise TypeError(f"{_name_of(hint)} has no JSON Schema: {error}") from error
 

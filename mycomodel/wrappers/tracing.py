@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 from urllib.parse import urlsplit
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.config import GenerativeModelConfig, Options, Protocol, public_url
 from mycomodel.content import Content, Image, Text, Thinking
 from mycomodel.errors import GenerateError
@@ -268,4 +268,4 @@ def _known(fields: _Fields) -> _Fields:
 
 
 def _json(value: object) -> str:
-    return jsontext.encode(value).decode()
+    return json_text.encode(value).decode()

@@ -5,7 +5,7 @@ import re
 
 import mycomodel as myco
 from mycomodel import history
-from mycomodel.protocols.sse import EventParser
+from mycomodel.protocols.framing.sse import EventParser
 from tests.support import ASK, PROTOCOLS, SSE, codec, decode, outcome, sent
 
 CODECS = {protocol: codec(protocol, max_output_tokens=16) for protocol in PROTOCOLS}

@@ -86,7 +86,7 @@ async def test_deep_nesting(server, speaker, depth):
 @pytest.mark.parametrize(("speaker", "limit"), [(CLAUDE, 100_000), (OPENAI, 50), (CHAT, 50)])
 async def test_too_many_blocks(server, speaker, limit, monkeypatch):
     if limit < 100_000:  # The limit is shared, and reaching it takes a second.
-        monkeypatch.setattr("mycomodel.protocols.reply.MAX_BLOCKS", limit)
+        monkeypatch.setattr("mycomodel.protocols.decoding.builder.MAX_BLOCKS", limit)
     start = sse(speaker.call("", index=7777)[0])
     starts = b"".join(start.replace(b"7777", b"%d" % index) for index in range(limit + 1))
     server.answer([head(), chunk(speaker.stream() + starts)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from mycomodel import media
+from mycomodel._util import media
 from mycomodel.content import Citation, Content, Document, Image, Text, Thinking
 from mycomodel.errors import HistoryError
 from mycomodel.history.importing.builder import (

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Content, Text
 from mycomodel.errors import HistoryError
 from mycomodel.history.validation import fault_at
@@ -104,8 +104,8 @@ class Builder:
         """`arguments` is an object, or the JSON text of one."""
         try:
             if isinstance(arguments, str):
-                arguments = jsontext.decode(arguments) if arguments.strip() else None
-            jsontext.check(arguments)
+                arguments = json_text.decode(arguments) if arguments.strip() else None
+            json_text.check(arguments)
         except ValueError as error:
             raise ValueError(f"the arguments of {name!r} are not JSON: {error}") from None
         if not isinstance(arguments, dict | None):
@@ -125,7 +125,7 @@ class Builder:
         """A block with no neutral form, as labelled text that a model can still read."""
         self.note(f"{block['type']} has no neutral form, and was kept as text")
         fields = {key: value for key, value in _legible(block).items() if key != "type"}
-        return Text(f"[{block['type']}: {jsontext.encode(fields).decode()}]")
+        return Text(f"[{block['type']}: {json_text.encode(fields).decode()}]")
 
     def note(self, text: str) -> None:
         self._notes.append(f"message {self._index}: {text}")

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from mycomodel.config import Effort, ThinkingMode
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.anthropic.turns import AnthropicTranscript
-from mycomodel.protocols.call import Call
 from mycomodel.protocols.dialects import ANTHROPIC_OLD_VERSION
-from mycomodel.protocols.strict import anthropic_schema
+from mycomodel.protocols.encoding.options import Call
+from mycomodel.protocols.encoding.schemas import anthropic_schema
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 from mycomodel_wire import anthropic as wire
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Citation
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
-from mycomodel.protocols import failures
-from mycomodel.protocols.counting import CountReader
-from mycomodel.protocols.reader import Reader, by_tag, has_tag, kept, shaped
-from mycomodel.protocols.reply import Block, Reply
-from mycomodel.protocols.transcript import Transcript, is_blank
+from mycomodel.protocols.decoding.builder import Block, Reply
+from mycomodel.protocols.decoding.counting import CountReader
+from mycomodel.protocols.decoding.reader import Reader, by_tag, has_tag, kept, shaped
+from mycomodel.protocols.encoding.turns import Transcript, is_blank
+from mycomodel.protocols.failures import classify
 from mycomodel_wire import anthropic as wire
 
 _BLOCKS = by_tag(wire.Block)
@@ -66,11 +66,11 @@ class AnthropicReader(Reader):
         elif kind is wire.MessageStop:
             self.ended = True
         elif kind is wire.Error:
-            raise failures.in_stream(event.error or "")
+            raise classify.in_stream(event.error or "")
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if "content" not in body:
-            raise MalformedResponseError(f"the JSON is no message; {failures.CHECK_ADDRESS}")
+            raise MalformedResponseError(f"the JSON is no message; {classify.CHECK_ADDRESS}")
         self._on_message(shaped(body, wire.Reply))
 
     def _on_message(self, message: wire.Reply) -> None:
@@ -146,7 +146,7 @@ class AnthropicReader(Reader):
         for slot in self._slots:
             block, start = slot.block, slot.start
             if isinstance(start, wire.ToolUseBlock) and start.input and block and not block.pieces:
-                self.reply.add(block, jsontext.encode(kept(start.input)).decode())
+                self.reply.add(block, json_text.encode(kept(start.input)).decode())
 
     def layout(self) -> list[Piece]:
         pieces = [piece for slot in self._slots if (piece := self._piece(slot))]
@@ -197,7 +197,7 @@ def _server_piece(block: dict[str, Any], input_json: str) -> Piece | None:
             return Piece("server_result", id=id, state=kept(block))
         case {"type": str(tag), "id": str(id)} if tag.endswith("_tool_use"):
             try:
-                input = jsontext.decode(input_json) if input_json else block.get("input", {})
+                input = json_text.decode(input_json) if input_json else block.get("input", {})
             except ValueError:
                 return None
             return Piece("server_call", id=id, state=kept({**block, "input": input}))

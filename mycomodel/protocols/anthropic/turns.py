@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import UNSET, Raw
 
+from mycomodel._util.media import PDF, Source
 from mycomodel.content import Thinking
-from mycomodel.media import PDF, Source
 from mycomodel.messages import AssistantMessage, Piece, TurnEndReason
-from mycomodel.protocols.admission import Admitted
-from mycomodel.protocols.transcript import (
+from mycomodel.protocols.encoding.attachments import Admitted
+from mycomodel.protocols.encoding.turns import (
     Transcript,
     WireCall,
     WireResult,

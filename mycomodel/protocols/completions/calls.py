@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError
-from mycomodel.protocols.reader import kept
-from mycomodel.protocols.reply import Block, Reply
+from mycomodel.protocols.decoding.builder import Block, Reply
+from mycomodel.protocols.decoding.reader import kept
 from mycomodel_wire import completions as wire
 
 _NOTHING = wire.FunctionDelta()
@@ -27,7 +27,7 @@ class Call:
         if self._seemed_whole or not (pieces and pieces[-1].rstrip().endswith("}")):
             return False
         try:
-            jsontext.decode(self.block.text)
+            json_text.decode(self.block.text)
         except ValueError:
             self._seemed_whole = True
         return not self._seemed_whole
@@ -45,7 +45,7 @@ class CallSorter:
             function = fragment.function or _NOTHING
             arguments = function.arguments or ""
             if not isinstance(arguments, str):
-                arguments = jsontext.encode(kept(arguments)).decode()
+                arguments = json_text.encode(kept(arguments)).decode()
             call = self._by_index.get(fragment.index)
             if call is None or function.name or fragment.id:
                 id, name = fragment.id or "", function.name or ""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mycomodel.protocols.reader import kept
+from mycomodel.protocols.decoding.reader import kept
 
 _TEXT_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 

@@ -8,12 +8,12 @@ from mycomodel.content import Citation
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
-from mycomodel.protocols import failures
 from mycomodel.protocols.completions.calls import CallSorter
 from mycomodel.protocols.completions.details import Details
-from mycomodel.protocols.reader import Reader, shaped
-from mycomodel.protocols.reply import Reply
-from mycomodel.protocols.transcript import Transcript, is_blank
+from mycomodel.protocols.decoding.builder import Reply
+from mycomodel.protocols.decoding.reader import Reader, shaped
+from mycomodel.protocols.encoding.turns import Transcript, is_blank
+from mycomodel.protocols.failures import classify
 from mycomodel_wire import completions as wire
 
 
@@ -61,7 +61,7 @@ class CompletionsReader(Reader):
             case {"choices": [{"message": dict(message)} as choice, *_]}:
                 chunk = shaped({**body, "choices": [{**choice, "delta": message}]}, wire.Chunk)
             case _:
-                raise MalformedResponseError(f"the JSON is no completion; {failures.CHECK_ADDRESS}")
+                raise MalformedResponseError(f"the JSON is no completion; {classify.CHECK_ADDRESS}")
         for index, call in enumerate(chunk.choices[0].delta.tool_calls or ()):
             call.index = index
         self.on_event(chunk)
@@ -75,15 +75,15 @@ class CompletionsReader(Reader):
         groq = chunk.x_groq or wire.Groq()
         self._on_usage(chunk.usage or groq.usage)
         if error := chunk.error or groq.error:
-            raise failures.in_stream(error)
+            raise classify.in_stream(error)
         if not chunk.choices and (chunk.detail or isinstance(chunk.message, str)):
-            raise failures.in_stream(msgspec.to_builtins(chunk))
+            raise classify.in_stream(msgspec.to_builtins(chunk))
         self._sources = chunk.citations or self._sources
 
     def _on_finish(self, choice: wire.Choice) -> None:
         self._on_usage(choice.usage)
         if choice.error:
-            raise failures.in_stream(choice.error)
+            raise classify.in_stream(choice.error)
         if choice.finish_reason and choice.finish_reason != "null":
             self.on_stop(choice.finish_reason)
         self.native_stop = choice.native_finish_reason or self.native_stop

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from mycomodel.media import PDF, Source
+from mycomodel._util.media import PDF, Source
 from mycomodel.messages import AssistantMessage, Piece
-from mycomodel.protocols.admission import Admitted, joined
-from mycomodel.protocols.transcript import (
+from mycomodel.protocols.encoding.attachments import Admitted, joined
+from mycomodel.protocols.encoding.turns import (
     Transcript,
     WireCall,
     WireResult,

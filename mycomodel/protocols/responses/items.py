@@ -7,7 +7,7 @@ and one changes the id from event to event. So the id is tried first, and then t
 from typing import Any
 
 from mycomodel.parts import ContentKind
-from mycomodel.protocols.reply import Block
+from mycomodel.protocols.decoding.builder import Block
 
 
 class Item:

@@ -5,9 +5,9 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 
 from mycomodel.errors import GenerateError
-from mycomodel.protocols.call import OUTPUT_NAME, Call
+from mycomodel.protocols.encoding.options import OUTPUT_NAME, Call
+from mycomodel.protocols.encoding.schemas import openai_schema
 from mycomodel.protocols.responses.turns import ResponsesTranscript
-from mycomodel.protocols.strict import openai_schema
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 from mycomodel_wire import responses as wire
 

@@ -5,17 +5,17 @@ from typing import Any
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.content import Citation
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
-from mycomodel.protocols import failures
-from mycomodel.protocols.counting import CountReader
-from mycomodel.protocols.reader import Reader, by_tag, has_tag, shaped
-from mycomodel.protocols.reply import Block, Reply
+from mycomodel.protocols.decoding.builder import Block, Reply
+from mycomodel.protocols.decoding.counting import CountReader
+from mycomodel.protocols.decoding.reader import Reader, by_tag, has_tag, shaped
+from mycomodel.protocols.encoding.turns import Transcript, is_blank
+from mycomodel.protocols.failures import classify
 from mycomodel.protocols.responses.items import Item, Shelf
-from mycomodel.protocols.transcript import Transcript, is_blank
 from mycomodel_wire import responses as wire
 
 _ITEMS = by_tag(wire.Item)
@@ -65,11 +65,11 @@ class ResponsesReader(Reader):
         elif kind in _ENDINGS:
             self._on_end(event.response, _ENDINGS[kind])
         elif kind is wire.Error:
-            raise failures.in_stream(msgspec.to_builtins(event))
+            raise classify.in_stream(msgspec.to_builtins(event))
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if "output" not in body:
-            raise MalformedResponseError(f"the JSON is no response; {failures.CHECK_ADDRESS}")
+            raise MalformedResponseError(f"the JSON is no response; {classify.CHECK_ADDRESS}")
         self._on_end(shaped(body, wire.Response), "completed")
 
     def _item_of(self, event: Any, kind: type) -> Item:
@@ -139,14 +139,14 @@ class ResponsesReader(Reader):
 
     def _complete_text(self, block: Block, text: str) -> None:
         if not self.reply.complete(block, text):
-            final = "".join(jsontext.mend_surrogates(text).split())
+            final = "".join(json_text.mend_surrogates(text).split())
             if not "".join(block.text.split()).startswith(final):
                 raise MalformedResponseError("the reply's final text differs from its deltas")
 
     def _complete_call(self, call: Block, arguments: str | None) -> None:
         if arguments and not self.reply.complete(call, arguments):
             try:
-                if jsontext.decode(arguments) == jsontext.decode(call.text):
+                if json_text.decode(arguments) == json_text.decode(call.text):
                     return
             except ValueError:
                 pass
@@ -178,9 +178,9 @@ class ResponsesReader(Reader):
             )
         status = response.status if ending == "completed" and response.status else ending
         if response.error or status == "failed":
-            raise failures.in_stream(response.error or "the response failed")
+            raise classify.in_stream(response.error or "the response failed")
         if status in ("queued", "in_progress"):
-            raise failures.interrupted(status)
+            raise classify.interrupted(status)
         self._reconcile(response.output or [])
         details = response.incomplete_details
         self.stop = (details and details.reason) or status

@@ -9,18 +9,19 @@ import msgspec
 from mycomodel.config import Protocol
 from mycomodel.messages import TurnEndReason
 from mycomodel.parts import TokenUsage
-
-from ..script import Cut, Fault, HttpError, Player, Stall, StreamError, Turn
-from . import chat_rules, messages_rules, responses_rules
-from .chat_reply import ChatReply
-from .checks import Json, Refused
-from .error_bodies import error_body
-from .messages_reply import MessagesReply
-from .reply import BYTES_PER_TOKEN, Reply, output_tokens
-from .request import Request
-from .responses_reply import ResponsesReply
-from .seals import Chain, Notary
-from .servers import SERVERS, Server
+from mycomodel.testing.fake.anthropic import rules as messages_rules
+from mycomodel.testing.fake.anthropic.reply import MessagesReply
+from mycomodel.testing.fake.checks import Json, Refused
+from mycomodel.testing.fake.completions import rules as chat_rules
+from mycomodel.testing.fake.completions.reply import ChatReply
+from mycomodel.testing.fake.error_bodies import error_body
+from mycomodel.testing.fake.reply import BYTES_PER_TOKEN, Reply, output_tokens
+from mycomodel.testing.fake.request import Request
+from mycomodel.testing.fake.responses import rules as responses_rules
+from mycomodel.testing.fake.responses.reply import ResponsesReply
+from mycomodel.testing.fake.seals import Chain, Notary
+from mycomodel.testing.fake.servers import SERVERS, Server
+from mycomodel.testing.script import Cut, Fault, HttpError, Player, Stall, StreamError, Turn
 
 _MESSAGES, _RESPONSES = Protocol.ANTHROPIC_MESSAGES, Protocol.OPENAI_RESPONSES
 _CHAT = Protocol.OPENAI_COMPLETIONS

@@ -1,9 +1,8 @@
 """Errors in each server's own shape."""
 
 from mycomodel.config import Protocol
-
-from .checks import Json
-from .servers import Server
+from mycomodel.testing.fake.checks import Json
+from mycomodel.testing.fake.servers import Server
 
 _ANTHROPIC_TYPES = {
     401: "authentication_error",

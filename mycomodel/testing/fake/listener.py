@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from ..script import Cut, Stall
-from .engine import Answer, Engine
+from mycomodel.testing.fake.engine import Answer, Engine
+from mycomodel.testing.script import Cut, Stall
 
 _MAX_REQUEST_BYTES = 32 * 2**20
 _STEPS_TO_ACCEPT = 5  # of the event loop, from a new socket to its running handler

@@ -10,11 +10,10 @@ from typing import ClassVar
 from mycomodel.content import Citation, Text
 from mycomodel.messages import ToolUse, TurnEndReason
 from mycomodel.parts import TokenUsage
-
-from ..script import Commentary, Fault, RawCall, Refusal, StreamError, Turn
-from .checks import Json
-from .seals import Chain, Notary
-from .servers import Server
+from mycomodel.testing.fake.checks import Json
+from mycomodel.testing.fake.seals import Chain, Notary
+from mycomodel.testing.fake.servers import Server
+from mycomodel.testing.script import Commentary, Fault, RawCall, Refusal, StreamError, Turn
 
 BYTES_PER_TOKEN = 4
 

@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 
-from .checks import Refused
+from mycomodel.testing.fake.checks import Refused
 
 
 def digest(*values: object) -> str:

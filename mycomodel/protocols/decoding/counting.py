@@ -6,7 +6,7 @@ import msgspec
 
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
-from mycomodel.protocols.reader import Reader, shaped
+from mycomodel.protocols.decoding.reader import Reader, shaped
 
 
 class CountReader(Reader):

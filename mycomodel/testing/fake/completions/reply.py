@@ -5,15 +5,14 @@ from typing import ClassVar
 
 from mycomodel.content import Image, Text, Thinking
 from mycomodel.messages import ToolUse, TurnEndReason
-
-from ..script import Block, Commentary, Fault, RawCall, Refusal, StreamError
-from .chat_params import is_mistral_on_azure
-from .chat_reasoning import DEEPSEEK_ID_PREFIX, signs_calls
-from .chat_rules import has_mistral_rules
-from .checks import Json
-from .error_bodies import openai_error
-from .families import claude, is_kimi_k2
-from .reply import Events, Reply, arguments_of, halves, url_citations, words
+from mycomodel.testing.fake.checks import Json
+from mycomodel.testing.fake.completions.params import is_mistral_on_azure
+from mycomodel.testing.fake.completions.reasoning import DEEPSEEK_ID_PREFIX, signs_calls
+from mycomodel.testing.fake.completions.rules import has_mistral_rules
+from mycomodel.testing.fake.error_bodies import openai_error
+from mycomodel.testing.fake.families import claude, is_kimi_k2
+from mycomodel.testing.fake.reply import Events, Reply, arguments_of, halves, url_citations, words
+from mycomodel.testing.script import Block, Commentary, Fault, RawCall, Refusal, StreamError
 
 
 class ChatReply(Reply):

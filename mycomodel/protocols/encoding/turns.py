@@ -10,11 +10,11 @@ from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
+from mycomodel._util.media import Source
 from mycomodel.config import ThinkingMode
 from mycomodel.content import Content, Text, Thinking
 from mycomodel.history.validation import CONTINUE, check_order, encode_input
-from mycomodel.media import Source
 from mycomodel.messages import (
     AssistantMessage,
     Message,
@@ -24,8 +24,8 @@ from mycomodel.messages import (
     ToolUse,
     UserMessage,
 )
-from mycomodel.protocols.admission import Admitted, admit, log
-from mycomodel.protocols.call import Call, wire_name
+from mycomodel.protocols.encoding.attachments import Admitted, admit, log
+from mycomodel.protocols.encoding.options import Call, wire_name
 from mycomodel.protocols.replay import DIGEST_LENGTH, Run, digest, find_run, turn_digest
 
 if TYPE_CHECKING:
@@ -200,7 +200,7 @@ class Transcript(ABC):
 
     def _prefix_digest(self) -> str:
         """A digest of all that is sent before the current run. Each item is hashed once."""
-        self._hash.update(jsontext.encode_lines(self.items[self._hashed : self._prefix_end]))
+        self._hash.update(json_text.encode_lines(self.items[self._hashed : self._prefix_end]))
         self._hashed = self._prefix_end
         return self._hash.hexdigest()[:DIGEST_LENGTH]
 

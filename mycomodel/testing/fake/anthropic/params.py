@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .checks import (
+from mycomodel.testing.fake.checks import (
     NUMBER,
     TEXT_OR_LIST,
     Fields,
@@ -16,7 +16,7 @@ from .checks import (
     require,
     subschemas,
 )
-from .families import Claude, claude
+from mycomodel.testing.fake.families import Claude, claude
 
 OLD_VERSION, NEW_VERSION = "2023-06-01", "2026-10-21"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 
 Schema = dict[str, Any]
 
@@ -48,7 +48,7 @@ def inline(root: Mapping[str, Any]) -> Inlined:
         if ref not in expanded:
             expanded[ref] = None
             expanded[ref] = expand(_resolve(root, ref), at_root)
-        elif expanded[ref] is None or len(jsontext.encode(expanded[ref])) > _MAX_REPEATED_BYTES:
+        elif expanded[ref] is None or len(json_text.encode(expanded[ref])) > _MAX_REPEATED_BYTES:
             is_recursive |= expanded[ref] is None
             kept.setdefault(ref, _free_name(ref, {*kept.values()}))
         if (target := expanded[ref]) is None or (ref in kept and not at_root):

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from .checks import (
+from mycomodel.testing.fake.checks import (
     NUMBER,
     TEXT_OR_LIST,
     Fields,
@@ -16,9 +16,9 @@ from .checks import (
     has_only,
     require,
 )
-from .families import is_openai_reasoner, version
-from .seals import Notary
-from .servers import EFFORTS, Server
+from mycomodel.testing.fake.families import is_openai_reasoner, version
+from mycomodel.testing.fake.seals import Notary
+from mycomodel.testing.fake.servers import EFFORTS, Server
 
 _PROMPT: Fields = {
     "instructions": str,

@@ -4,10 +4,18 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from .checks import TEXT_OR_LIST, Fields, Json, check_image_bytes, has, has_only, require
-from .families import claude
-from .messages_params import NEW_VERSION, check_params, thinking_type
-from .seals import Chain, Notary
+from mycomodel.testing.fake.anthropic.params import NEW_VERSION, check_params, thinking_type
+from mycomodel.testing.fake.checks import (
+    TEXT_OR_LIST,
+    Fields,
+    Json,
+    check_image_bytes,
+    has,
+    has_only,
+    require,
+)
+from mycomodel.testing.fake.families import claude
+from mycomodel.testing.fake.seals import Chain, Notary
 
 _THINKING = ("thinking", "redacted_thinking")
 _MARK: Fields = {"cache_control": dict}

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
+from mycomodel._util.json_text import mend_surrogates
 from mycomodel.accumulator import DELTA_TYPES, build_block, build_call
 from mycomodel.content import Citation, Content, Image, source_of
 from mycomodel.errors import MalformedResponseError
-from mycomodel.jsontext import mend_surrogates
 from mycomodel.messages import ToolUse, TurnEndReason
 from mycomodel.parts import (
     CitationDelta,
@@ -115,7 +115,7 @@ class Reply:
 
     def cite(self, block: Block, citation: Citation) -> None:
         if self.mending:  # A title may have been cut in the middle of a character.
-            citation = msgspec.json.decode(jsontext.encode(citation), type=Citation)
+            citation = msgspec.json.decode(json_text.encode(citation), type=Citation)
         self.open(block)
         block.citations.append(citation)
         self.parts.append(CitationDelta(block.index, citation))

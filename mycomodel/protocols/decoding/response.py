@@ -5,13 +5,13 @@ from typing import Any
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.config import Protocol
 from mycomodel.errors import GenerateError, MalformedResponseError, NetworkError
 from mycomodel.parts import GenerationEvent, GenerationFailure
-from mycomodel.protocols import failures
-from mycomodel.protocols.reader import Reader
-from mycomodel.protocols.sse import BOM, EventParser
+from mycomodel.protocols.decoding.reader import Reader
+from mycomodel.protocols.failures import classify
+from mycomodel.protocols.framing.sse import BOM, EventParser
 
 _MAX_REPLY_MB = 256
 MAX_REPLY_BYTES = _MAX_REPLY_MB * 1024 * 1024
@@ -107,7 +107,7 @@ class Decoder:
 
     def _read_end(self) -> None:
         if self._is_error:
-            raise failures.from_status(self._status, self._headers, bytes(self._body))
+            raise classify.from_status(self._status, self._headers, bytes(self._body))
         if self._stream is None:
             self._read_document(bytes(self._body))
             return
@@ -125,8 +125,8 @@ class Decoder:
         if not body:
             raise self._not_a_reply("an empty body")
         document = _parsed(body)
-        if failures.holds_error(document) or _is_bare_error(document):
-            raise failures.in_stream(document)
+        if classify.holds_error(document) or _is_bare_error(document):
+            raise classify.in_stream(document)
         if document is None and _is_cut_short(body):
             raise NetworkError("the body ended before the reply did", retryable=True)
         if not isinstance(document, dict):
@@ -138,7 +138,7 @@ class Decoder:
     def _not_a_reply(self, what: str) -> GenerateError:
         content_type = self._headers.get("content-type", "no content type")
         return MalformedResponseError(
-            f"HTTP {self._status} came with {what} ({content_type}); {failures.CHECK_ADDRESS}"
+            f"HTTP {self._status} came with {what} ({content_type}); {classify.CHECK_ADDRESS}"
         )
 
     def _fail(self, error: GenerateError | RecursionError) -> None:
@@ -157,7 +157,7 @@ class Decoder:
 
 def _parsed(data: bytes) -> Any:
     try:
-        return jsontext.decode(data)
+        return json_text.decode(data)
     except ValueError:
         return None
 

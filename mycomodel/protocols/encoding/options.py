@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from mycomodel import jsontext
-from mycomodel.checks import member_of
+from mycomodel._util import json_text
+from mycomodel._util.type_checks import member_of
 from mycomodel.config import Effort, ModelSpec, Options, Protocol, ThinkingMode
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.dialects import Dialect
@@ -115,7 +115,7 @@ def merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
 def _snapshot(value: Mapping[str, Any]) -> dict[str, Any]:
     """A checked copy that the caller cannot change."""
     try:
-        copy: dict[str, Any] = jsontext.decode(jsontext.encode_checked(dict(value)))
+        copy: dict[str, Any] = json_text.decode(json_text.encode_checked(dict(value)))
     except ValueError as error:
         raise ValueError(f"JSON cannot hold {error}") from None
     return copy

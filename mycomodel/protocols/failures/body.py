@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 
 _MAX_WRAPPERS = 8
 _MAX_ENTRIES = 20
@@ -48,7 +48,7 @@ class ErrorBody:
     def _take_text(self, text: str, depth: int) -> None:
         if text.startswith(("{", "[")):
             try:
-                self._take(jsontext.decode(text), depth + 1)
+                self._take(json_text.decode(text), depth + 1)
                 return
             except ValueError:
                 if not depth:  # A cut document, in which the message cannot be told apart.

@@ -3,9 +3,7 @@
 import re
 from itertools import pairwise
 
-from .chat_params import check_params, forbid_extras
-from .chat_reasoning import follow_reasoning
-from .checks import (
+from mycomodel.testing.fake.checks import (
     TEXT_OR_LIST,
     Fields,
     Json,
@@ -15,9 +13,11 @@ from .checks import (
     has,
     require,
 )
-from .families import claude, is_kimi_k2, is_mistral
-from .seals import Chain, Notary
-from .servers import Server
+from mycomodel.testing.fake.completions.params import check_params, forbid_extras
+from mycomodel.testing.fake.completions.reasoning import follow_reasoning
+from mycomodel.testing.fake.families import claude, is_kimi_k2, is_mistral
+from mycomodel.testing.fake.seals import Chain, Notary
+from mycomodel.testing.fake.servers import Server
 
 _MESSAGE: Fields = {
     "content": TEXT_OR_LIST,

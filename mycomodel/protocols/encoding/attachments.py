@@ -4,11 +4,11 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from mycomodel._util.media import IMAGE_TYPES, Source
 from mycomodel.content import Content, Document, Image, Text, Thinking
 from mycomodel.errors import GenerateError, RequestTooLargeError
 from mycomodel.history.validation import checked_source
-from mycomodel.media import IMAGE_TYPES, Source
-from mycomodel.protocols.call import Call
+from mycomodel.protocols.encoding.options import Call
 
 log = logging.getLogger("mycomodel")
 

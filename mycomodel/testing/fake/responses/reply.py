@@ -5,11 +5,10 @@ from typing import ClassVar
 
 from mycomodel.content import Image, Text, Thinking
 from mycomodel.messages import ToolUse, TurnEndReason
-
-from ..script import Commentary, Fault, RawCall, Refusal, StreamError, WebSearch
-from .checks import Json
-from .error_bodies import openai_error
-from .reply import Events, Reply, arguments_of, halves, url_citations, words
+from mycomodel.testing.fake.checks import Json
+from mycomodel.testing.fake.error_bodies import openai_error
+from mycomodel.testing.fake.reply import Events, Reply, arguments_of, halves, url_citations, words
+from mycomodel.testing.script import Commentary, Fault, RawCall, Refusal, StreamError, WebSearch
 
 
 class ResponsesReply(Reply):

@@ -3,11 +3,11 @@
 import json
 import re
 
-from .chat_params import thinking_is_off
-from .checks import Json, has, require
-from .families import claude, version
-from .seals import Chain, Notary
-from .servers import Server
+from mycomodel.testing.fake.checks import Json, has, require
+from mycomodel.testing.fake.completions.params import thinking_is_off
+from mycomodel.testing.fake.families import claude, version
+from mycomodel.testing.fake.seals import Chain, Notary
+from mycomodel.testing.fake.servers import Server
 
 DEEPSEEK_ID_PREFIX = "call_00_"
 _GEMINI_STAND_IN = "skip_thought_signature_validator"

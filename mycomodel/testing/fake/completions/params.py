@@ -2,10 +2,18 @@
 
 from collections.abc import Set
 
-from .checks import NUMBER, Fields, Json, Refused, check_tool_name, has, require
-from .families import is_mistral, is_openai_reasoner, version
-from .responses_rules import check_openai_effort, check_output_format
-from .servers import EFFORTS, Server
+from mycomodel.testing.fake.checks import (
+    NUMBER,
+    Fields,
+    Json,
+    Refused,
+    check_tool_name,
+    has,
+    require,
+)
+from mycomodel.testing.fake.families import is_mistral, is_openai_reasoner, version
+from mycomodel.testing.fake.responses.rules import check_openai_effort, check_output_format
+from mycomodel.testing.fake.servers import EFFORTS, Server
 
 _COMMON: Fields = {
     **dict.fromkeys(("stream", "parallel_tool_calls"), bool),

@@ -7,13 +7,12 @@ from typing import ClassVar
 
 from mycomodel.content import Text, Thinking
 from mycomodel.messages import ToolUse, TurnEndReason
-
-from ..script import Commentary, Fault, RawCall, Refusal, StreamError, WebSearch
-from .checks import Json
-from .error_bodies import anthropic_error
-from .families import claude
-from .messages_rules import pass_over
-from .reply import Events, Reply, arguments_of, citations_of, halves, words
+from mycomodel.testing.fake.anthropic.rules import pass_over
+from mycomodel.testing.fake.checks import Json
+from mycomodel.testing.fake.error_bodies import anthropic_error
+from mycomodel.testing.fake.families import claude
+from mycomodel.testing.fake.reply import Events, Reply, arguments_of, citations_of, halves, words
+from mycomodel.testing.script import Commentary, Fault, RawCall, Refusal, StreamError, WebSearch
 
 
 class MessagesReply(Reply):

@@ -9,8 +9,8 @@ from typing import Any
 from mycomodel import errors
 from mycomodel.config import public_url
 from mycomodel.errors import GenerateError
-from mycomodel.protocols import wording
-from mycomodel.protocols.error_body import ErrorBody
+from mycomodel.protocols.failures import phrases
+from mycomodel.protocols.failures.body import ErrorBody
 
 HEADERS = ("location", "retry-after", "retry-after-ms", "x-should-retry")
 """The response headers that bear on an error."""
@@ -44,7 +44,7 @@ def in_stream(body: Any) -> GenerateError:
     """The error for an error event, or for an error body that came with HTTP 200."""
     said = ErrorBody(body)
     codes = " ".join(said.codes).lower()
-    known = (status for code, status in wording.STATUS_OF_CODE.items() if re.search(code, codes))
+    known = (status for code, status in phrases.STATUS_OF_CODE.items() if re.search(code, codes))
     # An error that names no cause at all is the server's own.
     status = said.status or next(known, 400 if codes else 500)
     return _classify(f"error {status} after HTTP 200", status, said, {})
@@ -57,7 +57,7 @@ def interrupted(reason: str) -> GenerateError:
 def _classify(
     heading: str, status: int, said: ErrorBody, headers: Mapping[str, str]
 ) -> GenerateError:
-    messages = (re.split(wording.ECHO, text[:_CHARACTERS_MATCHED])[0] for text in said.messages)
+    messages = (re.split(phrases.ECHO, text[:_CHARACTERS_MATCHED])[0] for text in said.messages)
     text = " ".join([*messages, *(f"[{code}]" for code in said.codes)]).lower()
     kind, may_pass = _kind(status, text)
     retryable = may_pass and (status in (408, 409, 429) or status >= 500)
@@ -77,29 +77,29 @@ def _classify(
 
 def _kind(status: int, text: str) -> tuple[type[GenerateError], bool]:
     """The class, and False if the error is known to last."""
-    if status == 402 or re.search(wording.QUOTA, text):
+    if status == 402 or re.search(phrases.QUOTA, text):
         return errors.QuotaError, False
-    throttled = re.search(wording.RATE_LIMIT, text)
+    throttled = re.search(phrases.RATE_LIMIT, text)
     if not throttled and (status == 413 or _is_too_large(status, text)):
         return errors.RequestTooLargeError, False
     if status == 429 or (throttled and status in (400, 403, 413)):
-        sizes = re.search(wording.OVER_RATE_LIMIT, text)
+        sizes = re.search(phrases.OVER_RATE_LIMIT, text)
         return errors.RateLimitError, not (sizes and int(sizes[2]) > int(sizes[1]))
-    if re.search(wording.FILTERED, text):
+    if re.search(phrases.FILTERED, text):
         return errors.RefusalError, False
-    if status in (401, 403) or (status == 400 and re.search(wording.BAD_KEY, text)):
+    if status in (401, 403) or (status == 400 and re.search(phrases.BAD_KEY, text)):
         return errors.AuthenticationError, True
-    if status < 500 and re.search(wording.REPLAY_REFUSED, text):
+    if status < 500 and re.search(phrases.REPLAY_REFUSED, text):
         return errors.ReplayRefusedError, False
-    return errors.ExecutionError, not re.search(wording.LASTING, text)
+    return errors.ExecutionError, not re.search(phrases.LASTING, text)
 
 
 def _is_too_large(status: int, text: str) -> bool:
-    window, output = re.search(wording.WINDOW, text), re.search(wording.OUTPUT_ASKED, text)
+    window, output = re.search(phrases.WINDOW, text), re.search(phrases.OUTPUT_ASKED, text)
     if window and output and int(output[output.lastindex or 0]) >= int(window[1]):
         return False
-    too_many_bytes = status != 429 and re.search(wording.TOO_MANY_BYTES, text)
-    return bool(too_many_bytes or re.search(wording.OVERFLOW, text))
+    too_many_bytes = status != 429 and re.search(phrases.TOO_MANY_BYTES, text)
+    return bool(too_many_bytes or re.search(phrases.OVERFLOW, text))
 
 
 def _hint(kind: type[GenerateError], status: int, text: str) -> str | None:
@@ -107,7 +107,7 @@ def _hint(kind: type[GenerateError], status: int, text: str) -> str | None:
         return "check auth_token"
     if kind is not errors.ExecutionError or status >= 500:
         return None
-    hints = (hint for phrase, hint in wording.HINTS.items() if re.search(phrase, text))
+    hints = (hint for phrase, hint in phrases.HINTS.items() if re.search(phrase, text))
     return next(hints, CHECK_ADDRESS if status in (404, 405) else None)
 
 
@@ -120,7 +120,7 @@ def _retry_after(headers: Mapping[str, str], said: ErrorBody, text: str) -> floa
     for seconds in (_number(header), _seconds_until(header), _number(said.retry_delay)):
         if seconds is not None:
             return seconds
-    if asked := re.search(wording.TRY_AGAIN_IN, text):
+    if asked := re.search(phrases.TRY_AGAIN_IN, text):
         return float(asked[1]) / (1000 if asked[2] == "ms" else 1)
     return milliseconds
 

@@ -6,15 +6,15 @@ from typing import Any, ClassVar, get_args
 
 import msgspec
 
-from mycomodel import jsontext
+from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError, NetworkError, RefusalError
 from mycomodel.messages import Piece, TurnEndReason
 from mycomodel.parts import TurnEnd
-from mycomodel.protocols import failures
-from mycomodel.protocols.reply import Reply
-from mycomodel.protocols.sse import Event
-from mycomodel.protocols.transcript import Transcript
-from mycomodel.protocols.usage import UsageTally
+from mycomodel.protocols.decoding.builder import Reply
+from mycomodel.protocols.decoding.usage import UsageTally
+from mycomodel.protocols.encoding.turns import Transcript
+from mycomodel.protocols.failures import classify
+from mycomodel.protocols.framing.sse import Event
 
 # Gateways pass one protocol's words through another, so one table serves all three.
 _CUT = {
@@ -94,7 +94,7 @@ class Reader(ABC):
         decode, on_event = self.decoder.decode, self.on_event
         for name, data in events:
             if name == b"error":
-                raise failures.in_stream(data)
+                raise classify.in_stream(data)
             try:
                 event = decode(data)
             except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -120,9 +120,9 @@ class Reader(ABC):
                 self.on_event(event)
 
     def _decode_leniently(self, name: str, data: bytes) -> Any:
-        raw = jsontext.decode(data)
-        if failures.holds_error(raw):
-            raise failures.in_stream(raw)
+        raw = json_text.decode(data)
+        if classify.holds_error(raw):
+            raise classify.in_stream(raw)
         if not isinstance(raw, dict):
             raise ValueError("it is not a JSON object")
         raw.setdefault("type", name)
@@ -178,7 +178,7 @@ class Reader(ABC):
     def _check_stop(self) -> None:
         stops = {_word(self.stop), _word(self.native_stop)}
         if self.refusal or stops & _REFUSED:
-            words = jsontext.mend_surrogates("".join(self.refusal))
+            words = json_text.mend_surrogates("".join(self.refusal))
             raise RefusalError(
                 f"the model refused, or was filtered: {words or self.refusal_reason or self.stop}",
                 partial_text=self.reply.text() + words,
@@ -188,7 +188,7 @@ class Reader(ABC):
                 f"the server disowned the reply: {min(stops & _DISCARDED)}"
             )
         if stops & _INTERRUPTED:
-            raise failures.interrupted(min(stops & _INTERRUPTED))
+            raise classify.interrupted(min(stops & _INTERRUPTED))
 
 
 def _word(stop: str | None) -> str:
@@ -220,7 +220,7 @@ def shaped(value: object, into: Any) -> Any:
 def kept(value: Any) -> Any:
     """A provider's own value, checked so that it can be stored and sent back."""
     try:
-        jsontext.check(value)
+        json_text.check(value)
     except ValueError as error:
         raise MalformedResponseError(f"the reply holds {error}") from None
     return value

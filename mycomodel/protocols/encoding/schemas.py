@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from mycomodel import jsontext
-from mycomodel.json_schema import ANNOTATIONS, Schema, inline, merge
+from mycomodel._util import json_text
+from mycomodel._util.json_schema import ANNOTATIONS, Schema, inline, merge
 
 _FORMATS = frozenset(
     {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
@@ -79,7 +79,7 @@ class _Adapter:
 
     def adapt_root(self, schema: Mapping[str, Any], *, may_recur: bool) -> Schema:
         try:
-            root, is_recursive = inline(jsontext.decode(jsontext.encode_checked(dict(schema))))
+            root, is_recursive = inline(json_text.decode(json_text.encode_checked(dict(schema))))
             if is_recursive and not may_recur:
                 raise _InexpressibleError(", ".join(root["$defs"]), "a type that contains itself")
             definitions = root.pop("$defs", {})
@@ -234,7 +234,7 @@ def _described(adapted: Schema, rest: Schema) -> Schema:
         adapted["title"] = rest.pop("title")
     paragraphs = [rest.pop("description", "")]
     if rest:
-        paragraphs.append(f"Also follows this JSON Schema: {jsontext.encode(rest).decode()}")
+        paragraphs.append(f"Also follows this JSON Schema: {json_text.encode(rest).decode()}")
     if description := "\n\n".join(filter(None, paragraphs)):
         adapted["description"] = description
     return adapted

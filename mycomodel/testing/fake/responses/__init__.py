@@ -1,0 +1,1 @@
+"""The fake's OpenAI Responses."""
