@@ -11,7 +11,7 @@ test: $(VENV)/.test
 	$(BIN)/python -m pytest -q
 
 demo: $(VENV)/.demo
-	@$(BIN)/python -m tests.local_servers.demo
+	@$(BIN)/python -m examples.local_servers.demo
 
 test-live: $(VENV)/.live
 	$(BIN)/python -m pytest -q -rs -m live

@@ -20,9 +20,9 @@ import psutil
 
 import mycomodel as myco
 from tests.support import outcome, sse
-from tests.wire.client import model_at
-from tests.wire.replies import CHAT, CLAUDE, OPENAI, SPEAKERS
-from tests.wire.server import END, Server, chunk, close, error, head, reset, response, until
+from tests.support.client import model_at
+from tests.support.replies import CHAT, CLAUDE, OPENAI, SPEAKERS
+from tests.support.server import END, Server, chunk, close, error, head, reset, response, until
 
 SECONDS = 900
 WORKERS = 200

@@ -19,8 +19,7 @@ from mycomodel.parts import (
     ToolUseStart,
 )
 from mycomodel.preview import CallPreview, JsonPreview
-from tests import corpus
-from tests.support import codec, decode, outcome
+from tests.support import codec, corpus, decode, outcome
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=4)
 scalars |= st.floats(allow_nan=False, allow_infinity=False)

@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["mycomodel"]):
     from tests.fuzz import mutations
     from tests.fuzz.checks import STATUSES, check_decoder, check_parser
     from tests.support import sse
-    from tests.wire.replies import SPEAKERS
+    from tests.support.replies import SPEAKERS
 
 PREAMBLE = 6  # The bytes that choose the protocol, the mode, the status and three cuts.
 

@@ -7,7 +7,7 @@ import copy
 import json
 
 from tests.support import sse
-from tests.wire.replies import CHAT, CLAUDE, OPENAI, SPEAKERS
+from tests.support.replies import CHAT, CLAUDE, OPENAI, SPEAKERS
 
 _URL = {"type": "url_citation", "url": "https://a.invalid", "title": "A", "end_index": 2}
 _ERROR = {

@@ -10,7 +10,7 @@ import mycomodel as myco
 from tests.fuzz import mutations
 from tests.fuzz.checks import STATUSES, check_decoder, check_parser
 from tests.support import sse
-from tests.wire.replies import CHAT, OPENAI, SPEAKERS
+from tests.support.replies import CHAT, OPENAI, SPEAKERS
 
 each_speaker = pytest.mark.parametrize("speaker", SPEAKERS, ids=lambda s: s.protocol.value)
 thorough = settings(max_examples=4 * settings.default.max_examples)

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 import mycomodel as myco
-from tests.local_servers import llamacpp, ollama
-from tests.local_servers.downloads import DownloadRefusedError
+from examples.local_servers import llamacpp, ollama
+from examples.local_servers.downloads import DownloadRefusedError
 
 from .endpoints import Endpoint, Server
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import mycomodel as myco
-from tests.local_servers import ollama
+from examples.local_servers import ollama
 
 MESSAGES = myco.Protocol.ANTHROPIC_MESSAGES
 RESPONSES = myco.Protocol.OPENAI_RESPONSES

@@ -9,9 +9,9 @@ import sys
 import pytest
 
 import mycomodel as myco
-from tests.local_servers import ollama
-from tests.local_servers.cache import CHECKOUT
-from tests.local_servers.process import HOST
+from examples.local_servers import ollama
+from examples.local_servers.cache import CHECKOUT
+from examples.local_servers.process import HOST
 
 pytestmark = pytest.mark.live
 
@@ -20,7 +20,7 @@ STOP_LINE = re.compile(r"^stop: (end_turn|max_tokens); usage: .*output_tokens=[1
 
 def demo(**variables):
     env = {name: value for name, value in os.environ.items() if "MYCO_EXAMPLE_" not in name}
-    command = [sys.executable, "-m", "tests.local_servers.demo"]
+    command = [sys.executable, "-m", "examples.local_servers.demo"]
     return subprocess.run(
         command, cwd=CHECKOUT, env=env | variables, capture_output=True, text=True, timeout=600
     )

@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.local_servers.cache import CHECKOUT, install
-from tests.local_servers.downloads import DownloadRefusedError, conda_package
-from tests.local_servers.process import HOST
+from examples.local_servers.cache import CHECKOUT, install
+from examples.local_servers.downloads import DownloadRefusedError, conda_package
+from examples.local_servers.process import HOST
 
 pytestmark = pytest.mark.live  # for the installers, which `make test` does without
 
@@ -76,7 +76,7 @@ def test_a_broken_package_or_a_wrong_version_is_no_refusal(host):
 
 def test_a_refused_model(host):
     # In a process of its own, because the hub's client reads its endpoint on import.
-    script = "from tests.local_servers import cache, downloads; cache.install(downloads.SMOLLM2)"
+    script = "from examples.local_servers import cache, downloads; cache.install(downloads.SMOLLM2)"
     env = os.environ | {"HF_ENDPOINT": f"{host}/closed"}
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=CHECKOUT, env=env, capture_output=True, text=True

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 import pytest
 
-from tests.local_servers.cache import CHECKOUT
+from examples.local_servers.cache import CHECKOUT
 
 pytestmark = pytest.mark.live
 

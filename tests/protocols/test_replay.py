@@ -8,8 +8,6 @@ from msgspec.structs import replace
 
 import mycomodel as myco
 from mycomodel import Text, ToolResult, ToolResults, UserMessage, history
-from tests import streams
-from tests.streams import anthropic, chat, fragment, responses, text, thinking, tool_use
 from tests.support import (
     ANTHROPIC,
     ASK,
@@ -21,7 +19,9 @@ from tests.support import (
     decode,
     outcome,
     sent,
+    streams,
 )
+from tests.support.streams import anthropic, chat, fragment, responses, text, thinking, tool_use
 
 RESULT = ToolResults([ToolResult("sunny")])
 MORE = UserMessage("More.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .wire import PNG, refusal
+from tests.support.raw_http import PNG, refusal
 
 PROTOCOL = "anthropic-messages"
 MARK = {"type": "ephemeral"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from .wire import PNG, refusal
+from tests.support.raw_http import PNG, refusal
 
 USER = {"role": "user", "content": "Hi"}
 SAID = {"role": "assistant", "content": "Hello"}

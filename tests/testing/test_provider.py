@@ -12,8 +12,7 @@ import pytest
 import mycomodel as myco
 from mycomodel.testing import FakeProvider, HttpError, Stall, StreamError, Turn
 from mycomodel.testing.fake.servers import SERVERS
-
-from .wire import PNG, post
+from tests.support.raw_http import PNG, post
 
 QUESTION = [myco.UserMessage("Hi")]
 CHAT = myco.Protocol.OPENAI_COMPLETIONS

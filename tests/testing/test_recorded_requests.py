@@ -2,9 +2,8 @@
 
 from mycomodel.testing import FakeProvider
 from mycomodel.testing.fake.servers import SERVERS
-from tests import corpus
-
-from .wire import PATHS, post
+from tests.support import corpus
+from tests.support.raw_http import PATHS, post
 
 
 @corpus.needed

@@ -4,8 +4,7 @@ import pytest
 
 from mycomodel import Thinking, ToolUse
 from mycomodel.testing import Turn
-
-from .wire import ask, refusal
+from tests.support.raw_http import ask, refusal
 
 MESSAGES, RESPONSES, CHAT = "anthropic-messages", "openai-responses", "openai-completions"
 BOUND = "bound to a different conversation"

@@ -1,0 +1,65 @@
+import asyncio
+import gc
+import os
+import ssl
+
+import pytest
+import trustme
+
+from tests.support.replies import SPEAKERS
+from tests.support.server import Server, until
+
+
+@pytest.fixture(autouse=True)
+async def nothing_left_behind(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    complaints = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: complaints.append(context))
+    yield
+    await until(lambda: len(asyncio.all_tasks()) == 1)
+    assert not complaints
+
+
+@pytest.fixture
+def no_collector():
+    """Closing must not wait for the cycle collector."""
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.fixture(params=SPEAKERS, ids=lambda speaker: speaker.protocol.value)
+def speaker(request):
+    return request.param
+
+
+@pytest.fixture
+async def server():
+    async with Server() as server:
+        yield server
+
+
+@pytest.fixture
+async def other():
+    async with Server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture
+async def tls_server(authority):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1", "model.invalid").configure_cert(context)
+    async with Server(context) as server:
+        yield server
+
+
+@pytest.fixture
+def trusted(authority, tmp_path, monkeypatch):
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))

@@ -1,0 +1,1 @@
+from tests.support.socket_fixtures import *  # noqa: F403
