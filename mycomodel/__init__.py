@@ -9,6 +9,7 @@ from mycomodel.config import (
     AnthropicBackendConfig,
     AuthToken,
     BackendConfig,
+    Dialect,
     Effort,
     GenerativeModelConfig,
     ModelSpec,
@@ -66,6 +67,7 @@ from mycomodel.parts import (
     ToolUseStart,
     TurnEnd,
 )
+from mycomodel.response_info import ResponseInfo, TokenLogprob
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 
 # What needs asyncio or the protocols is loaded at its first use, so importing stays quick.
@@ -75,7 +77,6 @@ if TYPE_CHECKING:
     from mycomodel.presets import Settings, connect
     from mycomodel.preview import CallPreview, JsonPreview
     from mycomodel.protocols.codec import Codec
-    from mycomodel.protocols.dialects import Dialect
     from mycomodel.wrappers.blocking import BlockingGeneration, BlockingModel, blocking
     from mycomodel.wrappers.fallback import with_fallback
     from mycomodel.wrappers.retry import with_retry
@@ -87,7 +88,6 @@ else:
         "presets": ("Settings", "connect"),
         "preview": ("CallPreview", "JsonPreview"),
         "protocols.codec": ("Codec",),
-        "protocols.dialects": ("Dialect",),
         "wrappers.blocking": ("BlockingGeneration", "BlockingModel", "blocking"),
         "wrappers.fallback": ("with_fallback",),
         "wrappers.retry": ("with_retry",),
@@ -160,6 +160,7 @@ __all__ = [
     "Replay",
     "ReplayRefusedError",
     "RequestTooLargeError",
+    "ResponseInfo",
     "RetryPolicy",
     "Settings",
     "StreamTimeoutError",
@@ -168,6 +169,7 @@ __all__ = [
     "Thinking",
     "ThinkingDelta",
     "ThinkingMode",
+    "TokenLogprob",
     "TokenUsage",
     "Tool",
     "ToolResult",

@@ -24,8 +24,11 @@ from mycomodel.parts import (
     ToolUseStart,
     TurnEnd,
 )
+from mycomodel.response_info import ResponseInfo, TokenLogprob
 
 T = TypeVar("T")
+
+_NO_RESPONSE = ResponseInfo()
 
 DELTA_TYPES: dict[ContentKind, type[TextDelta | ThinkingDelta | ImageDelta]] = {
     ContentKind.TEXT: TextDelta,
@@ -46,6 +49,9 @@ class GenerateOutput(Struct, frozen=True):
     model: str | None = None
     request_id: str | None = None
     replay: Replay | None = None
+    response: ResponseInfo = _NO_RESPONSE
+    logprobs: tuple[TokenLogprob, ...] | None = None
+    """One for each token, if the option `logprobs` was given."""
 
     @property
     def text(self) -> str:
@@ -63,7 +69,14 @@ class GenerateOutput(Struct, frozen=True):
 
         if self.turn_end_reason is TurnEndReason.MAX_TOKENS:
             raise ParseError("the reply was cut by the token limit; raise max_output_tokens")
-        return parse_output(self, into)
+        if self.tool_uses:
+            names = ", ".join(dict.fromkeys(repr(call.name) for call in self.tool_uses))
+            raise ParseError(
+                f"the turn holds tool calls ({names}), not an answer; send their results"
+            )
+        if self.turn_end_reason is TurnEndReason.PAUSED:
+            raise ParseError("the turn was paused; append its message and generate again")
+        return parse_output([b.text for b in self.content if isinstance(b, Text)], into)
 
     @staticmethod
     async def from_generation(stream: AsyncIterable[GenerationEvent]) -> "GenerateOutput":
@@ -136,6 +149,8 @@ class MessageAccumulator:
             self._start.model,
             self._start.request_id,
             self._replay,
+            end.response or _NO_RESPONSE,
+            end.logprobs,
         )
 
     def _mark(self, part: GenerationEvent) -> None:
@@ -199,6 +214,10 @@ def build_call(name: str, arguments: str, reason: TurnEndReason) -> ToolUse:
         if value is None and reason in (TurnEndReason.TOOL_USE, TurnEndReason.END_TURN):
             return ToolUse(name, {})
         fault = "has arguments that are not a JSON object"
+    raise call_fault(name, fault, reason)
+
+
+def call_fault(name: str, fault: str, reason: TurnEndReason) -> MalformedResponseError:
     if reason == TurnEndReason.MAX_TOKENS:
         fault = "was cut by the token limit; raise max_output_tokens"
-    raise MalformedResponseError(f"the call of {name!r} {fault}")
+    return MalformedResponseError(f"the call of {name!r} {fault}")

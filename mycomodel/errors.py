@@ -17,11 +17,11 @@ MycoError
         └── ReplayRefusedError
 """
 
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from mycomodel.parts import TokenUsage
+from mycomodel.usage import TokenUsage
 
 
 class Recovery(StrEnum):
@@ -60,6 +60,9 @@ class GenerateError(MycoError):
         message_index: The place in the history of the message at fault.
         partial_text: The text that arrived before the failure.
         usage: The tokens reported before the failure.
+        headers: The response's, with names in lower case; empty if there was none.
+        code: The provider's own name for the error.
+        body: What the provider sent for it: JSON as plain values, or else text.
     """
 
     def __init__(
@@ -72,7 +75,10 @@ class GenerateError(MycoError):
         request_id: str | None = None,
         message_index: int | None = None,
         partial_text: str = "",
-        usage: "TokenUsage | None" = None,
+        usage: TokenUsage | None = None,
+        headers: Mapping[str, str] | None = None,
+        code: str | None = None,
+        body: Any = None,
     ) -> None:
         super().__init__(message)
         self.retryable = retryable
@@ -82,6 +88,9 @@ class GenerateError(MycoError):
         self.message_index = message_index
         self.partial_text = partial_text
         self.usage = usage
+        self.headers: Mapping[str, str] = headers or {}
+        self.code = code
+        self.body = body
 
     def recovery(self) -> Recovery:
         """What the history needs before another attempt."""

@@ -8,11 +8,10 @@ from mycomodel.errors import GenerateError
 from mycomodel.generation import Batch, Generation
 from mycomodel.messages import Message
 from mycomodel.protocols.codec import Codec, Request
+from mycomodel.transport.exchange import HttpClient, exchange
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
-
-    from mycomodel.transport import Transport
 
 
 class Model:
@@ -21,7 +20,7 @@ class Model:
     def __init__(self, config: GenerativeModelConfig, session: "ClientSession | None") -> None:
         self._codec = Codec(config)
         self._session = session
-        self._transport: Transport | None = None
+        self._client: HttpClient | None = None
 
     @property
     def config(self) -> GenerativeModelConfig:
@@ -39,12 +38,12 @@ class Model:
             request = encode(history, **options)
         except GenerateError as error:
             return Generation.from_batches(_only([self._codec.failure(error)]))
-        if self._transport is None:
+        if self._client is None:
             # Loaded late: aiohttp takes several times longer to import than this library.
-            from mycomodel.transport import Transport
+            from mycomodel.transport.client import AiohttpClient
 
-            self._transport = Transport(self._codec, self._session)
-        return Generation.from_batches(self._transport.exchange(request))
+            self._client = AiohttpClient(request.url, self.config.backend_config, self._session)
+        return Generation.from_batches(exchange(self._client, request))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return new, (self.config,)  # A session cannot leave its process.

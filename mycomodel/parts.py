@@ -8,10 +8,13 @@ from enum import StrEnum
 from typing import NoReturn, Self
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from mycomodel.content import Citation
 from mycomodel.errors import GenerateError
 from mycomodel.messages import Replay, TurnEndReason
+from mycomodel.response_info import ResponseInfo, TokenLogprob
+from mycomodel.usage import TokenUsage as TokenUsage
 
 
 class ContentKind(StrEnum):
@@ -29,11 +32,22 @@ class _Part(Struct, frozen=True, gc=False):
         return self
 
 
-class MessageStart(_Part, frozen=True):
-    """The first part: the model that answers and the request's id, as the server gives them."""
+class _Bookend(_Part, frozen=True, eq=False):
+    """Only its first two fields count in equality. The others are bookkeeping."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and astuple(self)[:2] == astuple(other)[:2]
+
+    def __hash__(self) -> int:
+        return hash(astuple(self)[:2])
+
+
+class MessageStart(_Bookend, frozen=True):
+    """The first part: the model that answers, the request's id, and the tokens counted so far."""
 
     model: str | None = None
     request_id: str | None = None
+    usage: TokenUsage | None = None
 
 
 class ContentStart(_Part, frozen=True):
@@ -85,21 +99,13 @@ class ToolUseDelta(_Part, frozen=True):
     input_json_delta: str
 
 
-class TokenUsage(_Part, frozen=True):
-    """The tokens of one request. The last three counts are subsets, never extras."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cached_input_tokens: int = 0
-    cache_write_tokens: int = 0
-    reasoning_tokens: int = 0
-
-
-class TurnEnd(_Part, frozen=True):
+class TurnEnd(_Bookend, frozen=True):
     """The last part of a good reply. `raw_reason` is the provider's own word, if it gave one."""
 
     reason: TurnEndReason
     raw_reason: str | None = None
+    response: ResponseInfo | None = None
+    logprobs: tuple[TokenLogprob, ...] | None = None
 
 
 class GenerationFailure(Struct, frozen=True):

@@ -1,18 +1,17 @@
 """One-line set-up for well-known providers."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from msgspec.structs import replace
 
 from mycomodel.config import (
-    AnthropicBackendConfig,
     AuthToken,
     BackendConfig,
+    Dialect,
     Effort,
     GenerativeModelConfig,
     ModelSpec,
-    OpenAIBackendConfig,
     Options,
     Protocol,
     RetryPolicy,
@@ -20,49 +19,13 @@ from mycomodel.config import (
 )
 from mycomodel.errors import ModelCreationError
 from mycomodel.model import Model, new
-from mycomodel.protocols.codec import Codec
-from mycomodel.protocols.dialects import Dialect
+from mycomodel.protocols.registry import driver_for
+from mycomodel.providers.resolution import dialect_of
+from mycomodel.providers.table import GENERIC, PROVIDERS, Provider
 from mycomodel.tools import Tool
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
-
-
-class _Preset(NamedTuple):
-    base_url: str | None
-    protocol: Protocol = Protocol.OPENAI_COMPLETIONS
-    needs_token: bool = True
-    anthropic_url: str | None = None
-    """Where Anthropic Messages is served, if not at `base_url`."""
-    keeps_dialect: bool = True
-    """Whether the provider's dialect holds at another `base_url` too."""
-
-
-_PRESETS = {
-    "anthropic": _Preset(
-        "https://api.anthropic.com", Protocol.ANTHROPIC_MESSAGES, keeps_dialect=False
-    ),
-    "openai": _Preset("https://api.openai.com/v1", Protocol.OPENAI_RESPONSES),
-    "azure": _Preset(None, Protocol.OPENAI_RESPONSES),
-    "gemini": _Preset("https://generativelanguage.googleapis.com/v1beta/openai"),
-    "openrouter": _Preset("https://openrouter.ai/api/v1"),
-    "deepseek": _Preset(
-        "https://api.deepseek.com", anthropic_url="https://api.deepseek.com/anthropic"
-    ),
-    "groq": _Preset("https://api.groq.com/openai/v1"),
-    "mistral": _Preset("https://api.mistral.ai/v1"),
-    "xai": _Preset("https://api.x.ai/v1"),
-    "together": _Preset("https://api.together.xyz/v1"),
-    "cerebras": _Preset("https://api.cerebras.ai/v1"),
-    "kimi": _Preset(
-        "https://api.moonshot.ai/v1", anthropic_url="https://api.moonshot.ai/anthropic"
-    ),
-    "zai": _Preset("https://api.z.ai/api/paas/v4", anthropic_url="https://api.z.ai/api/anthropic"),
-    "ollama": _Preset("http://localhost:11434/v1", needs_token=False),
-    "llamacpp": _Preset("http://localhost:8080/v1", needs_token=False),
-    "vllm": _Preset("http://localhost:8000/v1", needs_token=False),
-    "lmstudio": _Preset("http://localhost:1234/v1", needs_token=False),
-}
 
 
 class Settings(TypedDict, total=False):
@@ -108,29 +71,30 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
         if name in Options.__optional_keys__:
             advice = "; give it to generate"
         raise TypeError(f"connect has no setting {name!r}{advice}")
-    if provider not in _PRESETS:
+    if provider not in PROVIDERS or provider == GENERIC:
+        names = [name for name in PROVIDERS if name != GENERIC]
         raise ModelCreationError(
-            f"unknown provider {provider!r}{_suggest(provider, _PRESETS)}"
-            f" The providers are: {', '.join(_PRESETS)}. For any other server, use `new`."
+            f"unknown provider {provider!r}{_suggest(provider, names)}"
+            f" The providers are: {', '.join(names)}. For any other server, use `new`."
         )
-    preset = _PRESETS[provider]
+    preset = PROVIDERS[provider]
     named: dict[str, Any] = {"key": f"{provider}/{api_id}", "protocol": preset.protocol}
     spec = ModelSpec(api_id=api_id, **named | _picked(given, ModelSpec.__struct_fields__))
-    backend = _backend(provider, preset, spec.protocol, given)
+    backend = _backend(preset, spec.protocol, given)
     config = GenerativeModelConfig(spec, backend, **_picked(given, ("system_prompt", "tools")))
     if "thinking" not in given:
         config = _ready_to_think(config)
     return new(config, session=given.get("session"))
 
 
-def _backend(
-    provider: str, preset: _Preset, protocol: Protocol, given: dict[str, Any]
-) -> BackendConfig:
-    anthropic = protocol is Protocol.ANTHROPIC_MESSAGES
-    fields: dict[str, Any] = {
-        "base_url": (anthropic and preset.anthropic_url) or preset.base_url,
-        "dialect": provider if preset.keeps_dialect else None,
-    } | _picked(given, BackendConfig.__struct_fields__)
+def _backend(preset: Provider, protocol: Protocol, given: dict[str, Any]) -> BackendConfig:
+    provider = preset.name
+    fields: dict[str, Any] = {"base_url": preset.other_urls.get(protocol, preset.base_url)}
+    fields |= _picked(given, BackendConfig.__struct_fields__)
+    if preset.keeps_dialect:
+        dialect = fields.setdefault("dialect", provider)
+        if isinstance(dialect, Dialect):
+            fields["dialect"] = Dialect(provider=provider) | dialect
     if not fields["base_url"]:
         raise ModelCreationError(
             f"{provider} needs a base_url, such as https://RESOURCE.openai.azure.com/openai/v1"
@@ -143,14 +107,14 @@ def _backend(
                 f"{provider} needs an auth_token. It is never read from the environment, so pass"
                 f' it: connect("{provider}", ..., auth_token=os.environ["YOUR_KEY"])'
             )
-    return (AnthropicBackendConfig if anthropic else OpenAIBackendConfig)(**fields)
+    return driver_for(protocol).backend(**fields)
 
 
 def _ready_to_think(config: GenerativeModelConfig) -> GenerativeModelConfig:
     """Pick the mode that takes an effort. With none given, the model does as it would unasked."""
     mode, backend = ThinkingMode.EFFORT, config.backend_config
-    if config.model.protocol is Protocol.ANTHROPIC_MESSAGES:
-        dialect = Codec(config).endpoint.dialect
+    if mode not in driver_for(config.model.protocol).rules.thinking_modes:
+        dialect = dialect_of(config)
         mode = dialect.thinking_mode
         if backend.effort is None and not dialect.thinks_unasked:
             backend = replace(backend, effort=Effort.OFF)

@@ -31,6 +31,8 @@ class Struct:
         nested: The fields whose objects are structs, marked in the same way.
         overlay: Fields that upstream lacks or types otherwise, which real servers use.
         upstream: False for a struct that is wholly an overlay.
+        deferred: Fields of this type are read as plain JSON and converted afterwards, so that an
+            odd value cannot cost the event.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Struct:
         default_factory=dict
     )
     upstream: bool = True
+    deferred: bool = False
 
 
 @dataclass(frozen=True, eq=False)

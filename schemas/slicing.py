@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from schemas.selection import OBJECT, STRING, Choice, Schema, Selection, Struct, Union
+from schemas.selection import ANY, OBJECT, STRING, Choice, Schema, Selection, Struct, Union
 from schemas.upstream import Upstream, merged
 
 _TAG_FIELDS = ("type", "role")
@@ -75,7 +75,7 @@ class _Slicer:
         if taken:
             self.skipped.update(f"{place} <{tag}>" for tag in rest)
         if isinstance(choice, Struct):
-            return references
+            return [ANY] if choice.deferred else references
         if choice.skips_rest:
             references += [self._define(_empty(tag), {}) for tag in rest]
         union: Schema = {"oneOf": references}

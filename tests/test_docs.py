@@ -9,9 +9,11 @@ import types
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import mycomodel as myco
-from mycomodel import presets, testing
+from mycomodel import testing
+from mycomodel.providers.table import PROVIDERS
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -36,9 +38,9 @@ def test_the_blocks_of_a_page_run_in_order(page, monkeypatch, tmp_path):
     script = types.ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", script)
     with testing.FakeProvider(answer) as provider:
-        for name, preset in presets._PRESETS.items():
-            local = preset._replace(base_url=provider.url_for(name), anthropic_url=None)
-            monkeypatch.setitem(presets._PRESETS, name, local)
+        for name, row in PROVIDERS.items():
+            local = replace(row, base_url=provider.url_for(name), other_urls={})
+            monkeypatch.setitem(PROVIDERS, name, local)
         for block in BLOCK.findall(page.read_text(encoding="utf-8")):
             source = block.replace("http://localhost:11434/v1", provider.url)
             code = compile(source, page.name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)

@@ -92,6 +92,9 @@ def test_every_error_keeps_its_fields(kind):
         "message_index": 2,
         "partial_text": "So",
         "usage": myco.TokenUsage(3, 4),
+        "headers": {"retry-after": "1.5"},
+        "code": "rate_limit_exceeded",
+        "body": {"error": {"code": "rate_limit_exceeded"}},
     }
     fields = fields if issubclass(kind, myco.GenerateError) else {}
     error = copied(kind("It broke", **fields))

@@ -202,12 +202,19 @@ class OutputDetails(Struct, gc=False, kw_only=True):
     thinking_tokens: int | None = None
 
 
+class Iteration(Struct, gc=False, kw_only=True):
+    type: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
 class Usage(Struct, gc=False, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
     output_tokens_details: OutputDetails | None = None
+    iterations: list[Iteration] | None = None
 
 
 class StopDetails(Struct, gc=False, kw_only=True):
@@ -220,12 +227,15 @@ class Container(Struct, gc=False, kw_only=True):
 
 
 class Reply(Struct, gc=False, kw_only=True):
+    id: str | None = None
     model: str | None = None
     stop_reason: str | None = None
+    stop_sequence: str | None = None
     content: list[dict[str, Any]] | None = None
-    usage: Usage | None = None
+    usage: Any = None
     stop_details: StopDetails | None = None
     container: Container | None = None
+    input_transformations: Any = None
 
 
 class MessageStart(
@@ -283,6 +293,7 @@ class BlockDelta(
 
 class Stop(Struct, gc=False, kw_only=True):
     stop_reason: str | None = None
+    stop_sequence: str | None = None
     stop_details: StopDetails | None = None
     container: Container | None = None
 
@@ -291,7 +302,14 @@ class MessageDelta(
     Struct, gc=False, kw_only=True, tag_field='type', tag='message_delta'
 ):
     delta: Stop | None = None
-    usage: Usage | None = None
+    usage: Any = None
+    input_transformations: Any = None
+
+
+class BlockStop(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='content_block_stop'
+):
+    index: int | None = None
 
 
 class MessageStop(Struct, gc=False, kw_only=True, tag_field='type', tag='message_stop'):
@@ -303,12 +321,6 @@ class Ping(Struct, gc=False, kw_only=True, tag_field='type', tag='ping'):
 
 
 class Error(Struct, gc=False, kw_only=True, tag_field='type', tag='error'):
-    error: Any = None
-
-
-class SkippedContentBlockStop(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='content_block_stop'
-):
     pass
 
 
@@ -317,10 +329,10 @@ Event: TypeAlias = (
     | BlockStart
     | BlockDelta
     | MessageDelta
+    | BlockStop
     | MessageStop
     | Ping
     | Error
-    | SkippedContentBlockStop
 )
 
 

@@ -70,14 +70,29 @@ class ThinkingPart(Struct, gc=False, kw_only=True):
     thinking: list[TextPart]
 
 
+class SummaryText(Struct, gc=False, kw_only=True):
+    type: Literal['summary_text'] | UnsetType = 'summary_text'
+    text: str
+    signature: str | UnsetType = UNSET
+
+
+class ReasoningPart(Struct, gc=False, kw_only=True):
+    type: Literal['reasoning'] | UnsetType = 'reasoning'
+    summary: list[SummaryText] | UnsetType = UNSET
+    text: str | UnsetType = UNSET
+
+
 class AssistantMessage(
     Struct, gc=False, kw_only=True, tag_field='role', tag='assistant'
 ):
     tool_calls: list[ToolCall] | UnsetType = UNSET
-    content: str | list[TextPart | ThinkingPart] | UnsetType = UNSET
+    content: str | list[TextPart | ThinkingPart | ReasoningPart] | UnsetType = UNSET
     reasoning_content: str | UnsetType = UNSET
     reasoning: str | UnsetType = UNSET
     reasoning_details: list[dict[str, Any]] | UnsetType = UNSET
+    thinking_blocks: list[dict[str, Any]] | UnsetType = UNSET
+    reasoning_text: str | UnsetType = UNSET
+    reasoning_opaque: str | UnsetType = UNSET
 
 
 class ToolMessage(Struct, gc=False, kw_only=True, tag_field='role', tag='tool'):
@@ -152,15 +167,25 @@ class CallDelta(Struct, gc=False, kw_only=True):
     id: str | None = None
     function: FunctionDelta | None = None
     extra_content: dict[str, Any] | None = None
+    custom: Any = None
 
 
 class Thought(Struct, gc=False, kw_only=True):
     text: str | None = None
+    signature: str | None = None
+
+
+class GeneratedUrl(Struct, gc=False, kw_only=True):
+    url: str | None = None
 
 
 class Part(Struct, gc=False, kw_only=True):
+    type: str | None = None
     text: str | None = None
+    refusal: str | None = None
     thinking: str | list[Thought] | None = None
+    summary: list[Thought] | None = None
+    image_url: GeneratedUrl | None = None
 
 
 class UrlCitation(Struct, gc=False, kw_only=True):
@@ -177,10 +202,6 @@ class Annotation(Struct, gc=False, kw_only=True):
     title: str | None = None
 
 
-class GeneratedUrl(Struct, gc=False, kw_only=True):
-    url: str | None = None
-
-
 class GeneratedImage(Struct, gc=False, kw_only=True):
     image_url: GeneratedUrl | None = None
 
@@ -193,8 +214,23 @@ class Delta(Struct, gc=False, kw_only=True):
     reasoning_content: str | None = None
     reasoning: str | None = None
     reasoning_details: list[dict[str, Any]] | None = None
+    thinking_blocks: list[dict[str, Any]] | None = None
+    reasoning_text: str | None = None
+    reasoning_opaque: str | None = None
+    audio: Any = None
     annotations: list[Annotation] | None = None
     images: list[GeneratedImage] | None = None
+
+
+class Choice(Struct, gc=False, kw_only=True):
+    index: int | None = None
+    finish_reason: str | None = None
+    delta: Delta | None = None
+    native_finish_reason: str | None = None
+    usage: Any = None
+    error: Any = None
+    message: Delta | None = None
+    logprobs: Any = None
 
 
 class PromptDetails(Struct, gc=False, kw_only=True):
@@ -220,25 +256,14 @@ class Usage(Struct, gc=False, kw_only=True):
 
 
 class Groq(Struct, gc=False, kw_only=True):
-    usage: Usage | None = None
-    error: Any = None
-
-
-class Choice(Struct, gc=False, kw_only=True):
-    index: int | None = None
-    finish_reason: str | None = None
-    delta: Delta | None = None
-    native_finish_reason: str | None = None
-    usage: Usage | None = None
+    usage: Any = None
     error: Any = None
 
 
 class Chunk(Struct, gc=False, kw_only=True):
     model: str | None = None
     choices: list[Choice] | None = None
-    usage: Usage | None = None
+    usage: Any = None
     error: Any = None
-    message: Any = None
-    detail: Any = None
     x_groq: Groq | None = None
-    citations: list[Any] | None = None
+    citations: Any = None

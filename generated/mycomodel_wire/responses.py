@@ -151,9 +151,11 @@ class Annotation(Struct, gc=False, kw_only=True):
 
 
 class MessagePart(Struct, gc=False, kw_only=True):
+    type: str | None = None
     text: str | None = None
     refusal: str | None = None
     annotations: list[Annotation] | None = None
+    logprobs: Any = None
 
 
 class MessageItem(Struct, gc=False, kw_only=True, tag_field='type', tag='message'):
@@ -214,6 +216,68 @@ class TextDelta(
     delta: str
     item_id: str | None = None
     output_index: int | None = None
+
+
+class TextDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_text.done'
+):
+    text: str | None = None
+    item_id: str | None = None
+    output_index: int | None = None
+    content_index: int | None = None
+    logprobs: Any = None
+
+
+class PartDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.content_part.done'
+):
+    item_id: str | None = None
+    output_index: int | None = None
+    content_index: int | None = None
+    part: MessagePart | None = None
+
+
+class RefusalDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.refusal.done'
+):
+    refusal: str | None = None
+
+
+class SummaryDone(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.reasoning_summary_text.done',
+):
+    text: str | None = None
+    item_id: str | None = None
+    output_index: int | None = None
+    summary_index: int | None = None
+
+
+class ReasoningDone(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.reasoning_text.done'
+):
+    text: str | None = None
+    item_id: str | None = None
+    output_index: int | None = None
+
+
+class AudioDelta(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='response.audio.delta'
+):
+    pass
+
+
+class TranscriptDelta(
+    Struct,
+    gc=False,
+    kw_only=True,
+    tag_field='type',
+    tag='response.audio.transcript.delta',
+):
+    pass
 
 
 class RefusalDelta(
@@ -307,12 +371,15 @@ class IncompleteDetails(Struct, gc=False, kw_only=True):
 
 
 class Response(Struct, gc=False, kw_only=True):
+    id: str | None = None
     model: str | None = None
     status: str | None = None
+    service_tier: str | None = None
     output: list[dict[str, Any]] | None = None
-    usage: Usage | None = None
+    usage: Any = None
     incomplete_details: IncompleteDetails | None = None
     error: Any = None
+    input_transformations: Any = None
 
 
 class Completed(
@@ -332,33 +399,15 @@ class Failed(Struct, gc=False, kw_only=True, tag_field='type', tag='response.fai
 
 
 class Error(Struct, gc=False, kw_only=True, tag_field='type', tag='error'):
-    message: str | None = None
-    code: str | int | None = None
-    error: Any = None
+    pass
 
 
 class Keepalive(Struct, gc=False, kw_only=True, tag_field='type', tag='keepalive'):
     pass
 
 
-class SkippedResponseAudioDelta(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='response.audio.delta'
-):
-    pass
-
-
 class SkippedResponseAudioDone(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.audio.done'
-):
-    pass
-
-
-class SkippedResponseAudioTranscriptDelta(
-    Struct,
-    gc=False,
-    kw_only=True,
-    tag_field='type',
-    tag='response.audio.transcript.delta',
 ):
     pass
 
@@ -435,12 +484,6 @@ class SkippedResponseCompactionCompacting(
 
 class SkippedResponseContentPartAdded(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.content_part.added'
-):
-    pass
-
-
-class SkippedResponseContentPartDone(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='response.content_part.done'
 ):
     pass
 
@@ -613,12 +656,6 @@ class SkippedResponseMcpListToolsInProgress(
     pass
 
 
-class SkippedResponseOutputTextDone(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='response.output_text.done'
-):
-    pass
-
-
 class SkippedResponseQueued(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.queued'
 ):
@@ -641,28 +678,6 @@ class SkippedResponseReasoningSummaryPartDone(
     kw_only=True,
     tag_field='type',
     tag='response.reasoning_summary_part.done',
-):
-    pass
-
-
-class SkippedResponseReasoningSummaryTextDone(
-    Struct,
-    gc=False,
-    kw_only=True,
-    tag_field='type',
-    tag='response.reasoning_summary_text.done',
-):
-    pass
-
-
-class SkippedResponseReasoningTextDone(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='response.reasoning_text.done'
-):
-    pass
-
-
-class SkippedResponseRefusalDone(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='response.refusal.done'
 ):
     pass
 
@@ -752,6 +767,13 @@ Event: TypeAlias = (
     | ItemAdded
     | ItemDone
     | TextDelta
+    | TextDone
+    | PartDone
+    | RefusalDone
+    | SummaryDone
+    | ReasoningDone
+    | AudioDelta
+    | TranscriptDelta
     | RefusalDelta
     | ArgumentsDelta
     | ArgumentsDone
@@ -763,9 +785,7 @@ Event: TypeAlias = (
     | Failed
     | Error
     | Keepalive
-    | SkippedResponseAudioDelta
     | SkippedResponseAudioDone
-    | SkippedResponseAudioTranscriptDelta
     | SkippedResponseAudioTranscriptDone
     | SkippedResponseCodeInterpreterCallCompleted
     | SkippedResponseCodeInterpreterCallInProgress
@@ -774,7 +794,6 @@ Event: TypeAlias = (
     | SkippedResponseCodeInterpreterCallCodeDone
     | SkippedResponseCompactionCompacting
     | SkippedResponseContentPartAdded
-    | SkippedResponseContentPartDone
     | SkippedResponseCustomToolCallInputDelta
     | SkippedResponseCustomToolCallInputDone
     | SkippedResponseFileSearchCallCompleted
@@ -793,13 +812,9 @@ Event: TypeAlias = (
     | SkippedResponseMcpListToolsCompleted
     | SkippedResponseMcpListToolsFailed
     | SkippedResponseMcpListToolsInProgress
-    | SkippedResponseOutputTextDone
     | SkippedResponseQueued
     | SkippedResponseReasoningSummaryPartAdded
     | SkippedResponseReasoningSummaryPartDone
-    | SkippedResponseReasoningSummaryTextDone
-    | SkippedResponseReasoningTextDone
-    | SkippedResponseRefusalDone
     | SkippedResponseShellCallCommandAdded
     | SkippedResponseShellCallCommandDelta
     | SkippedResponseShellCallCommandDone

@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 
 MAX_DEPTH = 200
 """The deepest nesting accepted in a tool input, a schema or a provider's own block."""
+_STEPS_SHOWN = 8
 
 
 def plain_scalar(value: object) -> str | int | float:
@@ -60,6 +61,15 @@ def encode_checked(value: object) -> bytes:
     return encode(value)
 
 
+def snapshot(value: Mapping[str, Any]) -> dict[str, Any]:
+    """A checked copy that the caller cannot change. Raises `ValueError`."""
+    try:
+        copy: dict[str, Any] = decode(encode_checked(dict(value)))
+    except ValueError as error:
+        raise ValueError(f"JSON cannot hold {error}") from None
+    return copy
+
+
 def decode(data: bytes | str) -> Any:
     """Parse JSON that may hold lone surrogates or bad UTF-8. Raises `ValueError`."""
     try:
@@ -83,11 +93,19 @@ def decode_checked(text: str) -> Any:
     return value
 
 
+def are_equal(first: str, second: str) -> bool:
+    """Whether both texts are JSON, and of the same value."""
+    try:
+        return encode_sorted(decode(first)) == encode_sorted(decode(second))
+    except (ValueError, RecursionError):
+        return False
+
+
 def check(value: object, arrays: tuple[type, ...] = (list, tuple)) -> None:
     """Raise `ValueError`, naming the place, unless the value is plain JSON."""
     if fault := _find_fault(value, arrays, MAX_DEPTH):
         what, *path = fault
-        place = "".join(f"[{step!r}]" for step in path[:-9:-1])
+        place = "".join(f"[{step!r}]" for step in reversed(path[-_STEPS_SHOWN:]))
         raise ValueError(f"{what} at {place}" if place else what)
 
 

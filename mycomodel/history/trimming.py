@@ -1,5 +1,6 @@
 """Fitting a history into a token budget."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 
 from mycomodel._util import json_text
@@ -38,7 +39,7 @@ def estimate_tokens(history: Iterable[Message]) -> int:
             for piece in message.replay.layout if message.replay else ():
                 if piece.kind.startswith("server"):
                     size += len(json_text.encode(piece.state))
-        tokens += _FRAMING_TOKENS + -(-size // _BYTES_PER_TOKEN)
+        tokens += _FRAMING_TOKENS + math.ceil(size / _BYTES_PER_TOKEN)
     return tokens
 
 

@@ -108,7 +108,7 @@ def each_message(history: Iterable[Message]) -> Iterator[tuple[int, Message]]:
 
 
 def not_a_message(index: int, value: object) -> HistoryError:
-    hint = " (history.from_openai and from_anthropic take those)" * isinstance(value, dict)
+    hint = " (history.from_openai and from_anthropic take those)" if isinstance(value, dict) else ""
     return fault_at(index, f"is a {type(value).__name__}, not a Message{hint}")
 
 

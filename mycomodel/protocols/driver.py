@@ -1,27 +1,55 @@
-"""What each protocol's package offers to the codec."""
+"""Every fact about one protocol. Shared code reads these, and never asks which protocol it has."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from mycomodel.protocols.decoding.reader import Reader
-from mycomodel.protocols.encoding.options import Call
-from mycomodel.protocols.encoding.turns import Transcript
+from mycomodel.config import BackendConfig
+from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS, StopReasons
+from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions
+from mycomodel.protocols.encoding.turns import Conversation, Spelling
+from mycomodel.protocols.framing import Framing
 
-
-class Counting(NamedTuple):
-    """A token-counting endpoint: its path after the protocol's, and the fields that it takes."""
-
-    path: str
-    fields: tuple[str, ...]
-    reader: type[Reader]
+Body = dict[str, Any]
 
 
-class Driver(NamedTuple):
-    transcript: type[Transcript]
-    request: Callable[[Call, Any], Struct]
-    """Builds the body from the call and its transcript."""
-    reader: type[Reader]
+class Route(Struct, frozen=True):
+    """Where one operation is posted."""
+
+    path: Callable[[str, ResolvedOptions], str]
+    """From the path of `base_url` to the whole path, which may end in a query."""
+    envelope: Callable[[Body, ResolvedOptions], Body] | None = None
+    """Reshapes the request's top-level fields, after `extra_body` is merged in."""
+
+
+class Counting(Struct, frozen=True):
+    """An endpoint that counts the input tokens of a request."""
+
+    route: Route
+    input_tokens: Callable[[Body], int]
+    """Reads its answer."""
+
+
+class Driver(Struct, frozen=True, kw_only=True):
+    """A protocol. Provisional."""
+
+    backend: type[BackendConfig]
+    rules: RequestRules
+    route: Route
+    key_header: str | None = None
+    """The header for an API key; `None` sends it as a bearer token."""
+    headers: Callable[[ResolvedOptions], Mapping[str, str]] = lambda _: {}
+    spelling: Spelling
+    build_request: Callable[[ResolvedOptions, Conversation], Struct]
+
+    framing: Framing
+    reader: Callable[[ReplyContext], Reader[Any]]
+    stop_reasons: StopReasons = field(default_factory=COMMON_STOP_REASONS.copy)
+    recognises: Callable[[Any], bool] = lambda _: False
+    """Whether a JSON value is a reply or a first event of this protocol and of no other."""
+
     counting: Counting | None = None
-    headers: Callable[[Call], Mapping[str, str]] = lambda _: {}
+    tracing_name: str | None = None
+    """The provider that OpenTelemetry names for an unknown server that speaks this protocol."""

@@ -1,60 +1,58 @@
 """Where a request goes and how it is signed, checked once when a model is made."""
 
-import binascii
 import re
 from collections.abc import Mapping
-from urllib.parse import SplitResult, quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
-from mycomodel.config import (
-    AnthropicBackendConfig,
-    GenerativeModelConfig,
-    OpenAIBackendConfig,
-    OpenAICompletionsBackendConfig,
-    OpenAIResponsesBackendConfig,
-    Protocol,
-    ThinkingMode,
-)
-from mycomodel.errors import ModelCreationError
-from mycomodel.protocols.dialects import SERVERS, Dialect, dialect_for, server_at
+from mycomodel._util.redaction import basic_auth, header_secrets, url_secrets
+from mycomodel.auth.signer import Signer
+from mycomodel.auth.token import TokenSigner
+from mycomodel.config import GenerativeModelConfig
+from mycomodel.errors import AuthenticationError, ModelCreationError
+from mycomodel.protocols.driver import Driver, Route
+from mycomodel.protocols.encoding.options import ResolvedOptions
+from mycomodel.providers.resolution import dialect_of
 
-_PATHS = {
-    Protocol.ANTHROPIC_MESSAGES: "/v1/messages",
-    Protocol.OPENAI_RESPONSES: "/responses",
-    Protocol.OPENAI_COMPLETIONS: "/chat/completions",
-}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _URL_SAFE = "%/:?@!$&'()*+,;=[]"
-_BEARER_PREFIXES = ("sk-ant-oat", "eyJ")  # OAuth tokens and JWTs are not API keys.
-_BASE_HEADERS = {
-    "content-type": "application/json",
-    "accept": "text/event-stream, application/json",
-    "accept-encoding": "identity",
-    "user-agent": "mycomodel",
-}
 
 
 class Endpoint:
     """Raises `ModelCreationError` if the configuration cannot work."""
 
-    def __init__(self, config: GenerativeModelConfig) -> None:
-        spec, backend = config.model, config.backend_config
-        _check_settings(config)
+    def __init__(self, config: GenerativeModelConfig, driver: Driver) -> None:
+        backend = config.backend_config
+        _check_settings(config, driver)
         base = _split(backend.base_url, "base_url")
         if backend.proxy:
             _split(backend.proxy, "proxy")
-        path = base.path.rstrip("/")
-        anthropic = spec.protocol is Protocol.ANTHROPIC_MESSAGES
-        if anthropic:
-            path = path.removesuffix("/v1")
-        self._address = f"{base.scheme}://{_authority(base)}{quote(path, _URL_SAFE)}"
-        self._address += _PATHS[spec.protocol]
-        self._query = base.query and "?" + quote(base.query, _URL_SAFE)
         self.userinfo = base.netloc.rpartition("@")[0]
-        self.dialect = _choose_dialect(config, base.hostname or "")
-        self._key_header = "x-api-key" if anthropic else self.dialect.key_header
+        self.dialect = dialect_of(config)
+        self._driver = driver
+        self._root = f"{base.scheme}://{_authority(base)}"
+        self._path = quote(base.path.rstrip("/"), _URL_SAFE)
+        self._query = quote(base.query, _URL_SAFE)
+        self._key_header = driver.key_header or self.dialect.key_header
+        self._token = backend.auth_token
+        self._base_headers = {
+            "content-type": "application/json",
+            "accept": f"{driver.framing.media_type}, application/json",
+            "accept-encoding": "identity",
+            "user-agent": "mycomodel",
+        }
         self._own_headers = _checked_headers(backend.headers or {})
-        if isinstance(backend.auth_token, str) and not is_header_value(backend.auth_token.strip()):
-            raise ModelCreationError("auth_token holds a line break or another control character")
+        self.secrets = [
+            *header_secrets(self._own_headers),
+            *url_secrets(backend.base_url),
+            *url_secrets(backend.proxy or ""),
+        ]
+        """The values in the configuration that no error may show."""
+        if isinstance(self._token, str):
+            if not _is_header_value(self._token.strip()):
+                raise ModelCreationError(
+                    "auth_token holds a line break or another control character"
+                )
+            self.secrets.append(self._token)
         if self.userinfo:
             if backend.auth_token and not self._key_header:
                 raise ModelCreationError(
@@ -62,41 +60,38 @@ class Endpoint:
                 )
             self._own_headers.setdefault("authorization", "Basic " + basic_auth(self.userinfo))
 
-    def url(self, suffix: str = "") -> str:
-        return self._address + suffix + self._query
+    def url(self, route: Route, options: ResolvedOptions) -> str:
+        path = route.path(self._path, options)
+        if self._query:
+            path += ("&" if "?" in path else "?") + self._query
+        return self._root + path
 
-    def headers(self, token: str, of_protocol: Mapping[str, str]) -> dict[str, str]:
-        headers = {**_BASE_HEADERS, **of_protocol}
-        if token and self._key_header and not token.startswith(_BEARER_PREFIXES):
-            headers[self._key_header] = token
-        elif token:
-            headers["authorization"] = "Bearer " + token
-        return headers | self._own_headers
+    def signer(self, token: object = None) -> Signer:
+        """The signer for a token; by default for the configured one."""
+        token = self._token if token is None else token
+        if not isinstance(token, str) or not _is_header_value(token := token.strip()):
+            raise AuthenticationError("the token must be a str with no line break in it")
+        return TokenSigner(token, self._key_header)
+
+    def headers(
+        self, options: ResolvedOptions, signer: Signer, url: str, body: bytes
+    ) -> dict[str, str]:
+        """The caller's own headers replace any other, a signer's too."""
+        headers = {**self._base_headers, **self._driver.headers(options), **self._own_headers}
+        return {**headers, **signer.sign(url, headers, body), **self._own_headers}
 
 
-def is_header_value(value: object) -> bool:
+def _is_header_value(value: object) -> bool:
     return isinstance(value, str) and value.replace("\t", " ").isprintable()
 
 
-def basic_auth(userinfo: str) -> str:
-    user, _, password = unquote(userinfo).partition(":")
-    return binascii.b2a_base64(f"{user}:{password}".encode(), newline=False).decode()
-
-
-def _check_settings(config: GenerativeModelConfig) -> None:
+def _check_settings(config: GenerativeModelConfig, driver: Driver) -> None:
     spec, backend = config.model, config.backend_config
-    if spec.protocol is Protocol.ANTHROPIC_MESSAGES:
-        fits = isinstance(backend, AnthropicBackendConfig)
-        modes = [ThinkingMode.NONE, ThinkingMode.ADAPTIVE, ThinkingMode.BUDGET]
-    else:
-        responses = spec.protocol is Protocol.OPENAI_RESPONSES
-        other = OpenAICompletionsBackendConfig if responses else OpenAIResponsesBackendConfig
-        fits = isinstance(backend, OpenAIBackendConfig) and not isinstance(backend, other)
-        modes = [ThinkingMode.NONE, ThinkingMode.EFFORT]
-    if not fits:
+    is_for_another = backend.protocols and spec.protocol not in backend.protocols
+    if is_for_another or not isinstance(backend, driver.backend):
         raise ModelCreationError(f"{type(backend).__name__} does not serve {spec.protocol}")
-    if spec.thinking not in modes:
-        names = " or ".join(mode.name for mode in modes)
+    if spec.thinking not in driver.rules.thinking_modes:
+        names = " or ".join(mode.name for mode in driver.rules.thinking_modes)
         raise ModelCreationError(f"{spec.protocol} has no {spec.thinking.name} mode; use {names}")
     if not spec.api_id.strip():
         raise ModelCreationError("api_id is empty")
@@ -129,19 +124,10 @@ def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
             raise ModelCreationError("a name in headers is not a valid header name")
-        if not is_header_value(value):
+        if not _is_header_value(value):
             raise ModelCreationError(
                 f"the header {name} must be a str with no line break or control character"
             )
         if name.lower() in ("content-length", "transfer-encoding"):
             raise ModelCreationError(f"the header {name} is set by the transport")
     return {name.lower(): value.strip() for name, value in headers.items()}
-
-
-def _choose_dialect(config: GenerativeModelConfig, host: str) -> Dialect:
-    given = config.backend_config.dialect
-    if isinstance(given, Dialect):
-        return given
-    if given is not None and (not isinstance(given, str) or given not in SERVERS):
-        raise ModelCreationError(f"dialect must be a Dialect or one of: {', '.join(SERVERS)}")
-    return dialect_for(given or server_at(host), config.model.api_id, config.model.protocol)

@@ -1,22 +1,31 @@
-"""`ScriptedModel`: a model that plays a script, with no network."""
+"""`ScriptedModel`: a model that plays a script, with no network.
+
+Its options and endings go through the checks that every protocol uses, so it cannot disagree with
+a real model about them.
+"""
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Unpack
 
-from mycomodel import errors, parts
-from mycomodel.config import Options
+from mycomodel.config import ModelSpec, Options, Protocol, ThinkingMode
+from mycomodel.config.options import snapshot_options
 from mycomodel.content import Image, Text, Thinking
-from mycomodel.generation import Generation
+from mycomodel.errors import GenerateError
+from mycomodel.generation import Batch, Generation
 from mycomodel.history import estimate_tokens, validate
 from mycomodel.history.validation import blocks_of
 from mycomodel.messages import Message, ToolUse, TurnEndReason
+from mycomodel.parts import ContentKind, GenerationFailure
+from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS
+from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions, resolve_options
 from mycomodel.protocols.failures import classify
+from mycomodel.providers.table import COMPATIBLE
 from mycomodel.testing.fake.error_bodies import openai_error
-from mycomodel.testing.fake.reply import arguments_of, halves, output_tokens, words
+from mycomodel.testing.fake.reply import arguments_of, halves, rough_usage, words
 from mycomodel.testing.script import (
     Block,
     Commentary,
@@ -29,9 +38,16 @@ from mycomodel.testing.script import (
     Stall,
     Step,
     StreamError,
-    Turn,
+    WebSearch,
 )
-from mycomodel.tools import checked_tool
+from mycomodel.usage import TokenUsage
+
+_DEFAULTS = ResolvedOptions(
+    spec=ModelSpec("scripted", "scripted", Protocol.OPENAI_COMPLETIONS, ThinkingMode.EFFORT),
+    dialect=COMPATIBLE,
+    rules=RequestRules(options=Options.__optional_keys__, reserved_fields=frozenset()),
+)
+_STOP_REASONS = COMMON_STOP_REASONS | {reason.value: reason for reason in TurnEndReason}
 
 
 @dataclass(frozen=True)
@@ -70,97 +86,88 @@ class ScriptedModel:
 
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
         """One attempt. It takes its step of the script when the result is first read."""
-        if unknown := options.keys() - Options.__optional_keys__:
-            raise TypeError(f"unknown option {min(unknown)!r}")
-        for tool in options.get("tools") or ():
-            checked_tool(tool)
+        options = snapshot_options(options)
         try:
+            resolved = resolve_options(_DEFAULTS, options)
             validate(history)
-        except errors.HistoryError as error:
+        except GenerateError as error:
             return Generation(_failing(error))
         call = Call(list(history), options)
         self.calls.append(call)
-        return Generation(self._play(call))
+        return Generation.from_batches(self._play(call, resolved))
 
-    async def _play(self, call: Call) -> AsyncIterator[parts.MessagePart]:
+    async def _play(self, call: Call, options: ResolvedOptions) -> AsyncIterator[Batch]:
         step = self._player.answer(call)
-        if isinstance(step, HttpError):
-            raise _error_for(step)
-        text: list[str] = []
+        reader = _ScriptReader(ReplyContext(options, _STOP_REASONS))
+        builder = reader.builder
+        builder.model = "scripted"
         try:
-            for event in _events(step, call):
-                if isinstance(event, Stall):
-                    await asyncio.sleep(event.seconds)
-                    continue
-                if isinstance(event, parts.TextDelta):
-                    text.append(event.delta)
-                yield event
-        except errors.GenerateError as error:
-            error.partial_text = error.partial_text or "".join(text)
-            raise
+            if isinstance(step, HttpError):
+                raise _error_for(step)
+            for block in step.blocks:
+                if isinstance(block, Cut):
+                    break
+                if isinstance(block, Stall):
+                    await asyncio.sleep(block.seconds)
+                reader.on_event(block)
+                parts, builder.parts = builder.parts, []
+                for part in parts:
+                    yield [part]
+            else:
+                usage = rough_usage(step, estimate_tokens(call.history), options.output_limit)
+                reader.end(step.stop, usage)
+            reader.finish()
+        except GenerateError as error:
+            error.partial_text = error.partial_text or builder.text()
+            error.usage = reader.usage.total()
+            builder.parts.append(GenerationFailure.of(error))
+        yield builder.parts
 
 
-async def _failing(error: errors.GenerateError) -> AsyncIterator[parts.GenerationFailure]:
-    yield parts.GenerationFailure.of(error)
+class _ScriptReader(Reader[Block]):
+    def on_event(self, block: Block) -> None:
+        builder = self.builder
+        if isinstance(block, ToolUse | RawCall):
+            builder.open(call := builder.block(name=block.name))
+            for half in halves(arguments_of(block)):
+                builder.add(call, half)
+            call.closed = True
+        elif isinstance(block, Text | Commentary):
+            text = builder.block(ContentKind.TEXT)
+            for word in words(block.text):
+                builder.add(text, word)
+            for citation in block.citations if isinstance(block, Text) else ():
+                builder.cite(text, citation)
+        elif isinstance(block, Thinking):
+            kind = ContentKind.REDACTED_THINKING if block.redacted else ContentKind.THINKING
+            builder.open(thought := builder.block(kind))
+            for word in words(block.text):
+                builder.add(thought, word)
+        elif isinstance(block, Image):
+            builder.add(builder.block(ContentKind.IMAGE), block.source)
+        elif isinstance(block, Refusal):
+            self.refusal.append(block.text)
+        elif isinstance(block, WebSearch):
+            self.has_hidden_output = True
+        elif isinstance(block, StreamError):
+            raise _error_for(block)
+
+    def end(self, stop: str, usage: TokenUsage) -> None:
+        self.stops, self.terminated = [str(stop)], True
+        self.usage.report(
+            input=usage.input_tokens,
+            output=usage.output_tokens,
+            cached=usage.cached_input_tokens,
+            written=usage.cache_write_tokens,
+            reasoning=usage.reasoning_tokens,
+        )
 
 
-def _error_for(fault: HttpError | StreamError) -> errors.GenerateError:
+async def _failing(error: GenerateError) -> AsyncIterator[GenerationFailure]:
+    yield GenerationFailure.of(error)
+
+
+def _error_for(fault: HttpError | StreamError) -> GenerateError:
     body = json.dumps({"error": openai_error(fault.status, fault.message, fault.code)})
     headers = fault.all_headers() if isinstance(fault, HttpError) else {}
     return classify.from_status(fault.status, headers, body.encode())
-
-
-def _events(turn: Turn, call: Call) -> Iterator[parts.MessagePart | Stall]:
-    start = [parts.MessageStart("scripted", None)]  # held back until there is output
-    content_index, call_index = count(), count()
-    for block in turn.blocks:
-        _raise_if_failure(block)
-        if isinstance(block, Stall):
-            yield block
-        elif new := [*_parts(block, content_index, call_index)]:
-            yield from start + new
-            start = []
-    yield from start
-    yield turn.usage or parts.TokenUsage(estimate_tokens(call.history), output_tokens(turn))
-    reason = turn.stop if isinstance(turn.stop, TurnEndReason) else TurnEndReason.OTHER
-    if reason is TurnEndReason.END_TURN and next(call_index):
-        reason = TurnEndReason.TOOL_USE
-    yield parts.TurnEnd(reason, str(turn.stop))
-
-
-def _raise_if_failure(block: Block) -> None:
-    if isinstance(block, StreamError):
-        raise _error_for(block)
-    if isinstance(block, Cut):
-        raise errors.NetworkError("the stream ended before the reply did", retryable=True)
-    if isinstance(block, Refusal):
-        raise errors.RefusalError(f"the model refused: {block.text}", partial_text=block.text)
-    if isinstance(block, RawCall):
-        try:
-            whole = isinstance(json.loads(block.arguments or "{}"), dict | None)
-        except ValueError:
-            whole = False
-        if not whole:
-            fault = f"the arguments of {block.name!r} are not a JSON object"
-            raise errors.MalformedResponseError(fault)
-
-
-def _parts(
-    block: Block, content_index: Iterator[int], call_index: Iterator[int]
-) -> Iterator[parts.MessagePart]:
-    kinds = parts.ContentKind
-    if isinstance(block, ToolUse | RawCall):
-        yield parts.ToolUseStart(index := next(call_index), block.name)
-        yield from (parts.ToolUseDelta(index, half) for half in halves(arguments_of(block)))
-    elif isinstance(block, Text | Commentary):
-        yield parts.ContentStart(index := next(content_index), kinds.TEXT)
-        yield from (parts.TextDelta(index, word) for word in words(block.text))
-        if isinstance(block, Text):
-            yield from (parts.CitationDelta(index, citation) for citation in block.citations)
-    elif isinstance(block, Thinking):
-        kind = kinds.REDACTED_THINKING if block.redacted else kinds.THINKING
-        yield parts.ContentStart(index := next(content_index), kind)
-        yield from (parts.ThinkingDelta(index, word) for word in words(block.text))
-    elif isinstance(block, Image):
-        yield parts.ContentStart(index := next(content_index), kinds.IMAGE)
-        yield parts.ImageDelta(index, block.source)

@@ -1,5 +1,1 @@
-"""HTTP, on aiohttp. Nothing outside this package knows that library."""
-
-from mycomodel.transport.exchange import Transport
-
-__all__ = ["Transport"]
+"""Sending requests. Only `client` and what it imports know aiohttp."""

@@ -3,10 +3,12 @@
 import asyncio
 import math
 import socket
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import aiohttp
 
+from mycomodel.errors import GenerateError
 from mycomodel.transport import tls_close
 
 # A connection is reused only if its body was read to the end, which may lag the last event.
@@ -35,7 +37,11 @@ class Body:
         response: aiohttp.ClientResponse,
         idle_timeout: float | None,
         loop: asyncio.AbstractEventLoop,
+        explain: Callable[[Exception], GenerateError],
     ) -> None:
+        self.status = response.status
+        self.headers: Mapping[str, str] = response.headers
+        self._explain = explain
         self._response = response
         self._content = response.content
         self._idle_timeout = idle_timeout or math.inf
@@ -45,14 +51,14 @@ class Body:
         tls_close.guard(response)
 
     async def read(self) -> bytes:
-        """Whatever has arrived; empty at the end. Raises `TimeoutError` after a silence."""
+        """Whatever has arrived; empty at the end. Raises `GenerateError`."""
         self._waiting_since = self._loop.time()
         if self._timer is None and not self._content.is_eof():
             self._watch(self._idle_timeout)
         try:
             return await self._content.readany()
         except RuntimeError:  # How aiohttp refuses to wait on a connection that it has dropped.
-            raise aiohttp.ClientPayloadError from None
+            raise self._explain(aiohttp.ClientPayloadError()) from None
         except NETWORK_FAULTS as error:
             # aiohttp reports a broken connection ahead of the bytes that came before the break.
             self._content.set_exception(None)  # type: ignore[arg-type]
@@ -60,13 +66,13 @@ class Body:
             self._content.set_exception(error)
             if rest:
                 return rest
-            raise
+            raise self._explain(error) from None
         finally:
             self._waiting_since = None
 
     async def drain(self) -> None:
         if not self._content.is_eof():
-            with suppress(*NETWORK_FAULTS):
+            with suppress(GenerateError, TimeoutError):
                 async with asyncio.timeout(_DRAIN_SECONDS):
                     while await self.read():
                         pass

@@ -1,20 +1,15 @@
 """From a model's JSON to checked values."""
 
 import re
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from mycomodel._util import json_text
-from mycomodel.content import Text
 from mycomodel.errors import ParseError
-from mycomodel.messages import TurnEndReason
 from mycomodel.typed import foreign
 from mycomodel.typed.functions import arguments_type, is_function
 from mycomodel.typed.schemas import WRAPPER_KEY, is_wrapped
-
-if TYPE_CHECKING:
-    from mycomodel.accumulator import GenerateOutput
 
 T = TypeVar("T")
 
@@ -38,14 +33,9 @@ def parse_input(tool_name: str, tool_input: dict[str, Any], into: Any) -> Any:
     return {name: argument for name, argument in given if argument is not msgspec.UNSET}
 
 
-def parse_output(output: "GenerateOutput", into: type[T]) -> T:
-    """The reply's text as a type. Raises `ParseError`."""
-    if output.tool_uses:
-        names = ", ".join(dict.fromkeys(repr(call.name) for call in output.tool_uses))
-        raise ParseError(f"the turn holds tool calls ({names}), not an answer; send their results")
-    if output.turn_end_reason is TurnEndReason.PAUSED:
-        raise ParseError("the turn was paused; append its message and generate again")
-    value = _json_of([block.text for block in output.content if isinstance(block, Text)])
+def parse_output(texts: list[str], into: type[T]) -> T:
+    """The text blocks of a reply as a type. Raises `ParseError`."""
+    value = _json_of(texts)
     if isinstance(value, dict) and value.keys() == {WRAPPER_KEY} and is_wrapped(into):
         value = value[WRAPPER_KEY]
     try:

@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, MutableSequence, Sequence
 from copy import copy
-from typing import Any
 
 from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.config.options import snapshot_options
 from mycomodel.generation import Batch, Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
@@ -34,13 +34,9 @@ def repeatable(
     history: Sequence[Message], options: Options
 ) -> Callable[[GenerativeModel], Generation]:
     """A call that can be made again, with the history and the options as they are now."""
-    history = _snapshot(history)
-    keywords = {name: _snapshot(value) for name, value in options.items()}
-    return lambda model: model.generate(history, **keywords)
-
-
-def _snapshot(value: Any) -> Any:
-    return copy(value) if isinstance(value, dict | MutableSequence) else value
+    history = copy(history) if isinstance(history, MutableSequence) else history
+    options = snapshot_options(options)
+    return lambda model: model.generate(history, **options)
 
 
 def wrappable(model: GenerativeModel) -> GenerativeModel:

@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 from urllib.parse import urlsplit
 
 from mycomodel._util import json_text
-from mycomodel.config import GenerativeModelConfig, Options, Protocol, public_url
+from mycomodel._util.redaction import public_url
+from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.config.options import snapshot_options
 from mycomodel.content import Content, Image, Text, Thinking
 from mycomodel.errors import GenerateError
 from mycomodel.generation import Batch, Generation, GenerativeModel, Record
 from mycomodel.messages import AssistantMessage, Message, ToolResults, TurnEndReason, UserMessage
 from mycomodel.parts import GenerationFailure, MessageStart, TokenUsage, TurnEnd
-from mycomodel.protocols.dialects import UNKNOWN, server_at
+from mycomodel.protocols.registry import driver_for
+from mycomodel.providers.resolution import provider_of
+from mycomodel.providers.table import GENERIC
 from mycomodel.wrappers.attempts import config_of, wrappable
 
 if TYPE_CHECKING:
@@ -24,12 +28,6 @@ T = TypeVar("T")
 _Fields = dict[str, Any]
 
 # Where the conventions' words differ from ours.
-_PROVIDERS = {
-    "azure": "azure.ai.openai",
-    "gemini": "gcp.gemini",
-    "mistral": "mistral_ai",
-    "xai": "x_ai",
-}
 _FINISH_REASONS = {
     TurnEndReason.END_TURN: "stop",
     TurnEndReason.MAX_TOKENS: "length",
@@ -81,6 +79,7 @@ class _Tracing:
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
         from opentelemetry import context
 
+        options = snapshot_options(options)
         generation = self._model.generate(history, **options)
         attributes = self._attributes | _of_options(options)
         if self._record_content:
@@ -159,12 +158,13 @@ class _Report:
 def _of_config(config: GenerativeModelConfig) -> _Fields:
     backend = config.backend_config
     url = urlsplit(backend.base_url.strip())
-    server = backend.dialect if isinstance(backend.dialect, str) else server_at(url.hostname or "")
-    if server == UNKNOWN:  # The conventions then name the provider whose protocol it speaks.
-        server = "anthropic" if config.model.protocol is Protocol.ANTHROPIC_MESSAGES else "openai"
+    provider = provider_of(backend)
+    name: str | None = provider.tracing_name or provider.name
+    if provider.name == GENERIC:  # The conventions then name the provider whose protocol it speaks.
+        name = driver_for(config.model.protocol).tracing_name
     return _known(
         {
-            "gen_ai.provider.name": _PROVIDERS.get(server, server),
+            "gen_ai.provider.name": name,
             "gen_ai.request.model": config.model.api_id,
             "gen_ai.request.max_tokens": backend.max_output_tokens,
             "server.address": url.hostname,

@@ -1,6 +1,6 @@
 """What we take from Anthropic Messages."""
 
-from schemas.selection import ANY, NUMBER, STRING, Selection, Struct, Union
+from schemas.selection import ANY, INTEGER, NUMBER, STRING, Selection, Struct, Union
 
 # What we send.
 
@@ -80,10 +80,19 @@ REQUEST = Struct(
 
 # What we read.
 
+# Only the beta API has these, and `input_transformations`.
+ITERATION = Struct(
+    "Iteration",
+    overlay={"type": STRING, "input_tokens": INTEGER, "output_tokens": INTEGER},
+    upstream=False,
+)
+CHANGES = {"input_transformations": ANY}
 USAGE = Struct(
     "Usage",
     "input_tokens output_tokens cache_read_input_tokens cache_creation_input_tokens",
     nested={"output_tokens_details": Struct("OutputDetails", "thinking_tokens")},
+    overlay={"iterations": [[ITERATION]]},
+    deferred=True,
 )
 STOP = {
     "stop_details": Struct("StopDetails", "category explanation"),
@@ -109,7 +118,12 @@ DELTA = Union(
         Struct("CitationsDelta", "citation!", "citations_delta"),
     ],
 )
-REPLY = Struct("Reply", "model stop_reason", nested={"content": BLOCK, "usage": USAGE, **STOP})
+REPLY = Struct(
+    "Reply",
+    "id model stop_reason stop_sequence",
+    nested={"content": BLOCK, "usage": USAGE, **STOP},
+    overlay=CHANGES,
+)
 EVENT = Union(
     "Event",
     [
@@ -119,11 +133,16 @@ EVENT = Union(
         Struct(
             "MessageDelta",
             tag="message_delta",
-            nested={"delta": Struct("Stop", "stop_reason", nested=STOP), "usage": USAGE},
+            nested={
+                "delta": Struct("Stop", "stop_reason stop_sequence", nested=STOP),
+                "usage": USAGE,
+            },
+            overlay=CHANGES,
         ),
+        Struct("BlockStop", "index", "content_block_stop"),
         Struct("MessageStop", tag="message_stop"),
         Struct("Ping", tag="ping", upstream=False),
-        Struct("Error", tag="error", overlay={"error": ANY}, upstream=False),
+        Struct("Error", tag="error", upstream=False),
     ],
     skips_rest=True,
 )

@@ -15,6 +15,19 @@ USER_PART = Union(
 )
 # Mistral.
 THINKING = Struct("ThinkingPart", tag="thinking", overlay={"thinking!": [[TEXT]]}, upstream=False)
+# Databricks.
+SUMMARY = Struct(
+    "SummaryText",
+    tag="summary_text",
+    overlay={"text!": STRING, "signature": STRING},
+    upstream=False,
+)
+REASONING = Struct(
+    "ReasoningPart",
+    tag="reasoning",
+    overlay={"summary": [[SUMMARY]], "text": STRING},
+    upstream=False,
+)
 TOOL_CALL = Struct(
     "ToolCall",
     "id",
@@ -27,10 +40,13 @@ ASSISTANT = Struct(
     tag="assistant",
     nested={"tool_calls": TOOL_CALL},
     overlay={
-        "content": [STRING, [TEXT, THINKING]],
+        "content": [STRING, [TEXT, THINKING, REASONING]],
         "reasoning_content": STRING,
         "reasoning": STRING,
         "reasoning_details": list_of(OBJECT),  # OpenRouter.
+        "thinking_blocks": list_of(OBJECT),  # litellm's proxy.
+        "reasoning_text": STRING,  # This and the next are Copilot's.
+        "reasoning_opaque": STRING,
     },
 )
 MESSAGE = Union(
@@ -81,13 +97,16 @@ USAGE = Struct(
         "cache_creation_input_tokens": INTEGER,
         "reasoning_tokens": INTEGER,
     },
+    deferred=True,
 )
 FUNCTION_DELTA = Struct("FunctionDelta", "name", overlay={"arguments": [STRING, OBJECT]})
 CALL_DELTA = Struct(
-    "CallDelta", "index id", nested={"function": FUNCTION_DELTA}, overlay={"extra_content": OBJECT}
+    "CallDelta",
+    "index id",
+    nested={"function": FUNCTION_DELTA},
+    overlay={"extra_content": OBJECT, "custom": ANY},
 )
-THOUGHT = Struct("Thought", overlay={"text": STRING}, upstream=False)
-PART = Struct("Part", overlay={"text": STRING, "thinking": [STRING, [THOUGHT]]}, upstream=False)
+THOUGHT = Struct("Thought", overlay={"text": STRING, "signature": STRING}, upstream=False)
 URL_CITATION = Struct(
     "UrlCitation",
     overlay={
@@ -106,6 +125,18 @@ ANNOTATION = Struct(
 )
 IMAGE_URL = Struct("GeneratedUrl", overlay={"url": STRING}, upstream=False)
 IMAGE = Struct("GeneratedImage", overlay={"image_url": IMAGE_URL}, upstream=False)
+PART = Struct(
+    "Part",
+    overlay={
+        "type": STRING,
+        "text": STRING,
+        "refusal": STRING,
+        "thinking": [STRING, [THOUGHT]],
+        "summary": [[THOUGHT]],
+        "image_url": IMAGE_URL,
+    },
+    upstream=False,
+)
 DELTA = Struct(
     "Delta",
     "refusal",
@@ -115,6 +146,10 @@ DELTA = Struct(
         "reasoning_content": STRING,
         "reasoning": STRING,
         "reasoning_details": list_of(OBJECT),
+        "thinking_blocks": list_of(OBJECT),
+        "reasoning_text": STRING,
+        "reasoning_opaque": STRING,
+        "audio": ANY,
         "annotations": [[ANNOTATION]],
         "images": [[IMAGE]],
     },
@@ -123,7 +158,13 @@ CHOICE = Struct(
     "Choice",
     "index finish_reason",
     nested={"delta": DELTA},
-    overlay={"native_finish_reason": STRING, "usage": USAGE, "error": ANY},
+    overlay={
+        "native_finish_reason": STRING,
+        "usage": ANY,
+        "error": ANY,
+        "message": DELTA,
+        "logprobs": ANY,
+    },
 )
 CHUNK = Struct(
     "Chunk",
@@ -131,10 +172,8 @@ CHUNK = Struct(
     nested={"choices": CHOICE, "usage": USAGE},
     overlay={
         "error": ANY,
-        "message": ANY,  # This and the next hold an error that is not wrapped.
-        "detail": ANY,
-        "x_groq": Struct("Groq", overlay={"usage": USAGE, "error": ANY}, upstream=False),
-        "citations": list_of(ANY),  # Perplexity.
+        "x_groq": Struct("Groq", overlay={"usage": ANY, "error": ANY}, upstream=False),
+        "citations": ANY,  # Perplexity.
     },
 )
 

@@ -1,6 +1,6 @@
 """What we take from OpenAI Responses."""
 
-from schemas.selection import ANY, INTEGER, STRING, Selection, Struct, Union
+from schemas.selection import ANY, Selection, Struct, Union
 
 # What we send.
 
@@ -52,7 +52,11 @@ ANNOTATION = Struct(
     "url_citation file_citation container_file_citation",
 )
 MESSAGE_PART = Struct(
-    "MessagePart", "text refusal", "output_text refusal", {"annotations": ANNOTATION}
+    "MessagePart",
+    "type text refusal",
+    "output_text refusal",
+    {"annotations": ANNOTATION},
+    overlay={"logprobs": ANY},
 )
 THOUGHT = Struct("Thought", "text")
 OUTPUT_ITEM = Union(
@@ -77,19 +81,21 @@ USAGE = Struct(
         "input_tokens_details": Struct("InputDetails", "cached_tokens cache_write_tokens"),
         "output_tokens_details": Struct("OutputDetails", "reasoning_tokens"),
     },
+    deferred=True,
 )
 RESPONSE = Struct(
     "Response",
-    "model status",
+    "id model status service_tier",
     nested={
         "output": OUTPUT_ITEM,
         "usage": USAGE,
         "incomplete_details": Struct("IncompleteDetails", "reason"),
     },
-    overlay={"error": ANY},
+    overlay={"error": ANY, "input_transformations": ANY},
 )
 ENDED = {"response!": RESPONSE}
 DELTA = "delta! item_id output_index"
+DONE = "text item_id output_index"
 EVENT = Union(
     "Event",
     [
@@ -97,6 +103,23 @@ EVENT = Union(
         Struct("ItemAdded", "output_index", "response.output_item.added", {"item!": OUTPUT_ITEM}),
         Struct("ItemDone", "output_index", "response.output_item.done", {"item!": OUTPUT_ITEM}),
         Struct("TextDelta", DELTA, "response.output_text.delta"),
+        Struct(
+            "TextDone",
+            DONE + " content_index",
+            "response.output_text.done",
+            overlay={"logprobs": ANY},
+        ),
+        Struct(
+            "PartDone",
+            "item_id output_index content_index",
+            "response.content_part.done",
+            {"part": MESSAGE_PART},
+        ),
+        Struct("RefusalDone", "refusal", "response.refusal.done"),
+        Struct("SummaryDone", DONE + " summary_index", "response.reasoning_summary_text.done"),
+        Struct("ReasoningDone", DONE, "response.reasoning_text.done"),
+        Struct("AudioDelta", tag="response.audio.delta"),
+        Struct("TranscriptDelta", tag="response.audio.transcript.delta"),
         Struct("RefusalDelta", DELTA, "response.refusal.delta"),
         Struct("ArgumentsDelta", DELTA, "response.function_call_arguments.delta"),
         Struct(
@@ -115,8 +138,7 @@ EVENT = Union(
         Struct("Completed", "", "response.completed", ENDED),
         Struct("Incomplete", "", "response.incomplete", ENDED),
         Struct("Failed", "", "response.failed", ENDED),
-        # Documented as flat, but often nested.
-        Struct("Error", "message", "error", overlay={"code": [STRING, INTEGER], "error": ANY}),
+        Struct("Error", tag="error"),
         Struct("Keepalive", tag="keepalive", upstream=False),
     ],
     skips_rest=True,

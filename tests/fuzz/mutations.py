@@ -90,7 +90,14 @@ _RICH = {
 _WHOLE = {
     CLAUDE: {"content": _BLOCKS},
     OPENAI: {"output": _ITEMS},
-    CHAT: {"choices": [{"message": {k: v for delta in _DELTAS for k, v in delta.items()}}]},
+    CHAT: {
+        "choices": [
+            {
+                "message": {k: v for delta in _DELTAS for k, v in delta.items()},
+                "finish_reason": "stop",
+            }
+        ]
+    },
 }
 
 

@@ -23,10 +23,27 @@ def last_usage(body):
     return [usage for line in lines if (usage := json.loads(line).get("usage"))][-1]
 
 
+def codec_for(case):
+    asked = {"n": 2} if "several-choices" in case["tags"] else None
+    return codec(case["protocol"], extra_body=asked)
+
+
+def with_think_block_moved(expected):
+    """The corpus leaves an opening `<think>` block in the text."""
+    if not (text := expected.get("text", "").lstrip()).startswith("<think>"):
+        return expected
+    thought, _, answer = text.removeprefix("<think>").partition("</think>")
+    return expected | {"text": answer.lstrip(), "thinking": expected["thinking"] + thought.lstrip()}
+
+
 @corpus.each("streams")
 def test_stream(case):
-    expected, body = case["expected"], corpus.body(case)
-    result = outcome(decode(codec(case["protocol"]), body))
+    expected, body = with_think_block_moved(case["expected"]), corpus.body(case)
+    result = outcome(decode(codec_for(case), body))
+    if {"item:apply_patch_call", "item:mcp_approval_request"} & set(case["tags"]):
+        assert isinstance(result, myco.MalformedResponseError)
+        assert "the client must answer" in str(result)
+        return
     if "failure" in expected:
         broken_call = "broken-tool-call" in case["tags"]
         assert isinstance(
@@ -65,7 +82,7 @@ def test_stream(case):
 
 @corpus.each("streams")
 def test_where_the_bytes_are_split_changes_nothing(case):
-    reader, body = codec(case["protocol"]), corpus.body(case)
+    reader, body = codec_for(case), corpus.body(case)
     whole = decode(reader, body)
     splits = [split(body, seed) for seed in range(2)]
     if len(body) < 4000:
@@ -78,7 +95,7 @@ def test_where_the_bytes_are_split_changes_nothing(case):
 
 @corpus.each("streams")
 def test_a_cut_stream_never_passes_for_a_shorter_reply(case):
-    reader, body = codec(case["protocol"]), corpus.body(case)
+    reader, body = codec_for(case), corpus.body(case)
     whole = outcome(decode(reader, body))
     line_ends = [n for n in range(max(0, len(body) - 20_000), len(body)) if body[n] in b"\r\n"]
     cuts = {*random.Random(0).sample(range(len(body)), 15), *line_ends[-20:], len(body) - 1}

@@ -35,7 +35,7 @@ class Anthropic(Speaker):
         block = {"type": "tool_use", "id": f"c{index}", "name": "weather", "input": {}}
         delta = {"type": "input_json_delta", "partial_json": arguments}
         more = {"type": "content_block_delta", "index": index, "delta": delta}
-        return [self.block(block, index), more]
+        return [self.block(block, index), more, {"type": "content_block_stop", "index": index}]
 
     def end(self, stop=plain, tokens=3):
         ending = {"delta": {"stop_reason": stop}, "usage": {"output_tokens": tokens}}
@@ -75,6 +75,7 @@ class Responses(Speaker):
         return [
             self.item({**item, "name": "weather", "arguments": ""}, index),
             {"type": "response.function_call_arguments.delta", **delta},
+            {"type": "response.function_call_arguments.done", **delta, "arguments": arguments},
         ]
 
     def end(self, stop=plain, tokens=3):

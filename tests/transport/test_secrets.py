@@ -40,7 +40,7 @@ ECHOES = {
     "cut JSON": lambda text: response(json.dumps({"echo": text})[:-1].encode(), 500),
     "lost body": lambda text: [head(500) + chunk(text[:60].encode()), close],
     "code": lambda text: response(json.dumps({"error": {"code": text}}).encode(), 400),
-    "in stream": lambda text: response(CHAT.stream(CHAT.text(text), CHAT.error({"message": text}))),
+    "in stream": lambda text: response(CHAT.stream(CHAT.text("So"), CHAT.error({"message": text}))),
     "request id": lambda text: error(500, x_request_id=text),
     "content type": lambda text: response(b"<html>", 200, text),
     "redirect": lambda text: error(307, location=f"/next?{text}"),

@@ -68,7 +68,7 @@ async def test_unknown_events_blocks_and_fields_are_skipped(server, speaker):
     assert output.content == (myco.Text("Hello"),)
 
 
-@pytest.mark.parametrize("bad", [lambda s: s.delta(5), lambda _: '{"cut', lambda _: "[1]"])
+@pytest.mark.parametrize("bad", [lambda s: s.delta({5: 5}), lambda _: '{"cut', lambda _: "[1]"])
 async def test_a_known_event_of_the_wrong_shape(server, speaker, bad):
     error = await reply(server, speaker, speaker.text("Hel"), [bad(speaker)], speaker.end())
     assert (type(error), error.partial_text) == (myco.MalformedResponseError, "Hel")
@@ -258,9 +258,9 @@ async def test_usage(server, speaker, reports, expected):
     assert output.usage == myco.TokenUsage(*expected)
 
 
-async def test_only_the_first_choice_is_read(server):
+async def test_only_the_first_of_several_choices_that_were_asked_for_is_read(server):
     second = CHAT.choice({"content": "No"}, index=1, finish_reason="length")
-    output = await reply(server, CHAT, [second], CHAT.text("Yes"), CHAT.end())
+    output = await reply(server, CHAT, [second], CHAT.text("Yes"), CHAT.end(), extra_body={"n": 2})
     assert (output.text, output.turn_end_reason) == ("Yes", Reason.END_TURN)
 
 

@@ -243,7 +243,7 @@ async def test_content_is_opt_in_and_secrets_are_never_kept(traced, record_conte
             system_prompt="the-system",
             base_url=fake.url.replace("//", "//me:password-4@") + "?key=query-3",
             auth_token=lambda: "sk-token-1",
-            headers={"x-team": "header-2"},
+            headers={"x-team-key": "header-2"},
             extra_body={"metadata": {"user_id": "extra-6"}},
         )
         model = traced(inner, record_content=record_content)

@@ -6,11 +6,12 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from mycomodel.config import Effort, ThinkingMode
+from mycomodel.content import Thinking
 from mycomodel.errors import GenerateError
-from mycomodel.protocols.anthropic.turns import AnthropicTranscript
-from mycomodel.protocols.dialects import ANTHROPIC_OLD_VERSION
-from mycomodel.protocols.encoding.options import Call
+from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.schemas import anthropic_schema
+from mycomodel.protocols.encoding.turns import AssistantTurn, Conversation, Turn, UserTurn
+from mycomodel.providers.table import ANTHROPIC_OLD_VERSION
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 from mycomodel_wire import anthropic as wire
 
@@ -32,35 +33,37 @@ _CHOICES: dict[str, wire.ToolChoice] = {
 _CACHE = wire.CacheControl()
 
 
-def headers(call: Call) -> dict[str, str]:
+def headers(options: ResolvedOptions) -> dict[str, str]:
     # The newer version refuses sampling options at any value.
-    samples = call.temperature is not UNSET or call.top_p is not UNSET
-    samples = samples or not call.extra_body.keys().isdisjoint(("temperature", "top_p", "top_k"))
+    samples = options.temperature is not UNSET or options.top_p is not UNSET
+    samples = samples or not options.extra_body.keys().isdisjoint(("temperature", "top_p", "top_k"))
     return {
-        "anthropic-version": ANTHROPIC_OLD_VERSION if samples else call.dialect.anthropic_version
+        "anthropic-version": ANTHROPIC_OLD_VERSION if samples else options.dialect.anthropic_version
     }
 
 
-def build_request(call: Call, transcript: AnthropicTranscript) -> wire.Request:
-    max_tokens = call.max_output_tokens or call.dialect.default_output_tokens
-    thinking = _thinking(call, transcript, max_tokens)
+def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.Request:
+    max_tokens = options.max_output_tokens
+    assert max_tokens
+    thinking = _thinking(options, conversation, max_tokens)
     # A caller who places a cache mark has taken caching over.
-    marks = "cache_control" not in call.extra_body
-    system = wire.Text(text=call.system_prompt, cache_control=_CACHE if marks else UNSET)
+    marks = "cache_control" not in options.extra_body
+    system = wire.Text(text=options.system_prompt, cache_control=_CACHE if marks else UNSET)
+    recent = conversation.recent
     return wire.Request(
-        model=call.spec.api_id,
+        model=options.spec.api_id,
         max_tokens=max_tokens,
         stream=True,
-        system=[system] if call.system_prompt else UNSET,
-        tools=[_tool(tool) for tool in call.tools] or UNSET,
-        messages=_with_cache_marks(transcript.items) if marks else transcript.items,
-        tool_choice=_tool_choice(call, thinking),
+        system=[system] if options.system_prompt else UNSET,
+        tools=[_tool(tool) for tool in options.tools] or UNSET,
+        messages=conversation.earlier + (_with_cache_marks(recent) if marks else recent),
+        tool_choice=_tool_choice(options, thinking),
         thinking=thinking,
-        output_config=_output_config(call),
-        container=(transcript.continues and transcript.container) or UNSET,
-        stop_sequences=call.stop_sequences,
-        temperature=call.temperature,
-        top_p=call.top_p,
+        output_config=_output_config(options),
+        container=(conversation.continues and _container(conversation.turns)) or UNSET,
+        stop_sequences=options.stop_sequences,
+        temperature=options.temperature,
+        top_p=options.top_p,
     )
 
 
@@ -86,24 +89,23 @@ def _tool(tool: Tool) -> wire.Tool:
     )
 
 
-def _tool_choice(call: Call, thinking: object) -> wire.ToolChoice | UnsetType:
-    if call.forces_a_call and isinstance(thinking, wire.ThinkingEnabled):
+def _tool_choice(options: ResolvedOptions, thinking: object) -> wire.ToolChoice | UnsetType:
+    if options.forces_a_call and isinstance(thinking, wire.ThinkingEnabled):
         raise GenerateError("tool_choice cannot force a call while the model thinks on a budget")
-    if isinstance(call.tool_choice, ToolSpec):
-        return wire.ChooseTool(name=call.tool_choice.name)
-    return _CHOICES.get(call.tool_choice, UNSET)
+    if isinstance(options.tool_choice, ToolSpec):
+        return wire.ChooseTool(name=options.tool_choice.name)
+    return _CHOICES[options.tool_choice] if options.tool_choice else UNSET
 
 
 def _thinking(
-    call: Call, transcript: AnthropicTranscript, max_tokens: int
+    options: ResolvedOptions, conversation: Conversation, max_tokens: int
 ) -> wire.ThinkingConfig | UnsetType:
-    budgeted = call.spec.thinking is ThinkingMode.BUDGET
+    budgeted = options.spec.thinking is ThinkingMode.BUDGET
     # With a budget, an open tool loop that goes without its thinking is refused.
-    stripped = budgeted and transcript.in_tool_loop and not transcript.loop_has_thinking
-    if call.declines_thinking or stripped:
-        if call.dialect.thinking_off == "between_tools":
+    if options.thinking.declined or (budgeted and _loop_lacks_thinking(conversation.turns)):
+        if options.dialect.thinking_off == "between_tools":
             return wire.ThinkingBetweenTools()
-        return wire.ThinkingDisabled() if call.dialect.thinking_off else UNSET
+        return wire.ThinkingDisabled() if options.dialect.thinking_off else UNSET
     if not budgeted:
         return wire.ThinkingAdaptive(display="summarized")
     if max_tokens <= _LEAST_BUDGET:
@@ -112,16 +114,43 @@ def _thinking(
             f" ({max_tokens}) must be above it"
         )
     # A quarter of the limit is left for the answer. These models show their thinking unasked.
-    budget = min(_BUDGETS[call.effort], max(max_tokens * 3 // 4, _LEAST_BUDGET))
+    budget = min(_BUDGETS[options.effort], max(max_tokens * 3 // 4, _LEAST_BUDGET))
     return wire.ThinkingEnabled(budget_tokens=budget)
 
 
-def _output_config(call: Call) -> wire.OutputConfig | UnsetType:
-    config = wire.OutputConfig()
+def _loop_lacks_thinking(turns: list[Turn]) -> bool:
+    """Whether the history ends in a tool loop that goes without the thinking that began it."""
+    in_loop = has_thinking = paused = False
+    for turn in turns:
+        if isinstance(turn, UserTurn):
+            in_loop, paused = bool(turn.results), False
+            continue
+        if turn.layout is None:
+            # Within a loop a model with a budget thinks only once, so a later turn may have none.
+            lost = not in_loop or any(isinstance(block, Thinking) for block in turn.message.content)
+            has_thinking = has_thinking and not lost
+        elif not in_loop and not paused:
+            has_thinking = any(piece.kind == "reasoning" for piece in turn.layout)
+        paused = True
+    return in_loop and not has_thinking
+
+
+def _container(turns: list[Turn]) -> str | None:
+    """Where the provider's code runs that last called one of our tools."""
+    for turn in reversed(turns):
+        for piece in reversed(turn.layout or ()) if isinstance(turn, AssistantTurn) else ():
+            if piece.kind == "call" and (container := piece.state.get("container")):
+                return str(container)
+    return None
+
+
+def _output_config(options: ResolvedOptions) -> wire.OutputConfig | UnsetType:
+    config, plan = wire.OutputConfig(), options.thinking
     # For a model that cannot stop thinking, the nearest to no effort is the lowest.
-    cannot_stop = call.dialect.thinks_unasked and not call.dialect.thinking_off
-    if call.spec.thinking is ThinkingMode.ADAPTIVE and (cannot_stop or not call.declines_thinking):
-        config.effort = call.effort_word()
-    if call.output_schema is not None:
-        config.format = wire.Format(schema=call.adapted_schema(anthropic_schema))
+    cannot_stop = options.dialect.thinks_unasked and not options.dialect.thinking_off
+    if options.spec.thinking is ThinkingMode.ADAPTIVE and (cannot_stop or not plan.declined):
+        level: Any = plan.level and plan.level.value
+        config.effort = level or UNSET
+    if options.output_schema is not None:
+        config.format = wire.Format(schema=options.adapted_schema(anthropic_schema))
     return config if config.effort or config.format else UNSET

@@ -9,10 +9,15 @@ from mycomodel.content import Citation
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
-from mycomodel.protocols.decoding.builder import Block, Reply
-from mycomodel.protocols.decoding.counting import CountReader
-from mycomodel.protocols.decoding.reader import Reader, by_tag, has_tag, kept, shaped
-from mycomodel.protocols.encoding.turns import Transcript, is_blank
+from mycomodel.protocols.decoding.builder import Block
+from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.decoding.values import (
+    by_tag,
+    convert_or_fail,
+    has_tag,
+    require_storable,
+    unsupported_output,
+)
 from mycomodel.protocols.failures import classify
 from mycomodel_wire import anthropic as wire
 
@@ -25,182 +30,228 @@ class _Slot:
 
     __slots__ = ("block", "extra", "start")
 
-    def __init__(self, start: Any) -> None:
+    def __init__(self, start: wire.Block | dict[str, Any]) -> None:
         self.start = start
         self.block: Block | None = None
         self.extra: list[Any] = []  # Citations, or the pieces of a signature or a server's input.
 
 
-class AnthropicReader(Reader):
+class AnthropicReader(Reader[wire.Event]):
     decoder = msgspec.json.Decoder(wire.Event)
     tags = by_tag(wire.Event)
 
-    def __init__(self, transcript: Transcript, limit: int | None, reply: Reply) -> None:
-        super().__init__(transcript, limit, reply)
+    def __init__(self, context: ReplyContext) -> None:
+        super().__init__(context)
         self.usage.input_excludes_cache = True
         self._slots: list[_Slot] = []
         self._by_index: dict[int, _Slot] = {}
         self._container: str | None = None
+        self._saw_message_delta = False
 
-    def is_unknown(self, event: dict[str, Any]) -> bool:
-        match event:
-            case {"type": "content_block_delta", "delta": {"type": str(tag)}}:
-                return tag not in _DELTAS
-        return super().is_unknown(event)
-
-    def on_event(self, event: Any) -> None:
-        kind = type(event)
-        if kind is wire.BlockDelta:
+    def on_event(self, event: wire.Event) -> None:
+        if type(event) is wire.BlockDelta:
             slot = self._by_index.get(event.index)
             if slot is None:
                 raise MalformedResponseError(f"block {event.index} has a delta before its start")
             self._on_delta(slot, event.delta)
-        elif kind is wire.BlockStart:
+        elif type(event) is wire.BlockStart:
             self._by_index[event.index] = self._on_block(event.content_block)
-        elif kind is wire.MessageStart:
+        elif type(event) is wire.BlockStop:
+            self._close(self._by_index.get(-1 if event.index is None else event.index))
+        elif type(event) is wire.MessageStart:
             if self._slots:
                 raise MalformedResponseError("a second message began inside the first")
             self._on_message(event.message)
-        elif kind is wire.MessageDelta:
+        elif type(event) is wire.MessageDelta:
+            self._saw_message_delta = True
             self._on_progress(event.delta, event.usage)
-        elif kind is wire.MessageStop:
-            self.ended = True
-        elif kind is wire.Error:
-            raise classify.in_stream(event.error or "")
+            self.note_transformations(event.input_transformations)
+        elif type(event) is wire.MessageStop:
+            if not (self.stops or self._saw_message_delta):
+                raise MalformedResponseError("the message stopped without saying why")
+            self.terminated = True
+        elif type(event) is wire.Error:
+            raise classify.in_stream(self.frame[1])
+
+    def on_undecoded(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "content_block_delta", "delta": {"type": str(tag)}} if tag not in _DELTAS:
+                self._on_unknown_delta(event.get("index"), event["delta"])
+            case _:
+                super().on_undecoded(event)
 
     def on_whole(self, body: dict[str, Any]) -> None:
-        if "content" not in body:
-            raise MalformedResponseError(f"the JSON is no message; {classify.CHECK_ADDRESS}")
-        self._on_message(shaped(body, wire.Reply))
+        if not isinstance(body.get("content"), list):
+            raise self.not_a_reply(body)
+        self._on_message(convert_or_fail(body, wire.Reply))
 
     def _on_message(self, message: wire.Reply) -> None:
-        self.reply.model = message.model
+        self.builder.model, self.response_id = message.model, message.id
         self._on_progress(message, message.usage)
+        self.note_transformations(message.input_transformations)
         for index, block in enumerate(message.content or ()):
-            self._by_index[index] = self._on_block(block)
+            slot = self._by_index[index] = self._on_block(block)
+            if message.stop_reason:
+                self._close(slot)
 
-    def _on_progress(self, ending: wire.Stop | wire.Reply | None, usage: wire.Usage | None) -> None:
-        if ending and ending.container:
-            self._container = ending.container.id
-        if ending and ending.stop_reason:
-            self.stop = ending.stop_reason
-            if self.stop == "refusal" and (details := ending.stop_details):
+    def _on_progress(self, progress: wire.Stop | wire.Reply | None, raw_usage: object) -> None:
+        if progress and progress.container:
+            self._container = self.metadata["container"] = progress.container.id
+        if progress and progress.stop_reason:
+            self.stops.append(progress.stop_reason)
+            self.metadata["stop_sequence"] = progress.stop_sequence
+            if details := progress.stop_details:
                 self.refusal_reason = details.explanation or details.category or ""
-        if usage:
+        if usage := self.usage.read(raw_usage, wire.Usage):
+            self.metadata["service_tier"] = (self.usage.raw or {}).get("service_tier")
+            # With compaction the totals leave out its tokens, which show only here.
+            extra = [each for each in usage.iterations or () if each.type == "compaction"]
             self.usage.report(
-                input=usage.input_tokens,
-                output=usage.output_tokens,
+                input=_plus(usage.input_tokens, [each.input_tokens for each in extra]),
+                output=_plus(usage.output_tokens, [each.output_tokens for each in extra]),
                 cached=usage.cache_read_input_tokens,
                 written=usage.cache_creation_input_tokens,
                 reasoning=(usage.output_tokens_details or wire.OutputDetails()).thinking_tokens,
             )
 
     def _on_block(self, raw: dict[str, Any]) -> _Slot:
-        reply = self.reply
-        slot = _Slot(shaped(raw, _BLOCKS[raw["type"]]) if has_tag(raw, _BLOCKS) else raw)
+        builder = self.builder
+        slot = _Slot(convert_or_fail(raw, _BLOCKS[raw["type"]]) if has_tag(raw, _BLOCKS) else raw)
         self._slots.append(slot)
         match start := slot.start:
             case wire.TextBlock():
-                slot.block = reply.block(ContentKind.TEXT)
-                reply.add(slot.block, start.text or "")
+                slot.block = builder.block(ContentKind.TEXT)
+                builder.add(slot.block, start.text or "")
                 for citation in start.citations or ():
                     self._on_delta(slot, wire.CitationsDelta(citation=citation))
             case wire.ThinkingBlock():
-                slot.block = reply.block(ContentKind.THINKING)
-                reply.add(slot.block, start.thinking or "")
+                slot.block = builder.block(ContentKind.THINKING)
+                builder.add(slot.block, start.thinking or "")
                 self._on_delta(slot, wire.SignatureDelta(signature=start.signature or ""))
             case wire.RedactedThinkingBlock():
-                slot.block = reply.block(ContentKind.REDACTED_THINKING)
-                reply.open(slot.block)
+                slot.block = builder.block(ContentKind.REDACTED_THINKING)
+                builder.open(slot.block)
             case wire.ToolUseBlock():
-                slot.block = reply.block(name=start.name)
-                reply.open(slot.block)
+                slot.block = builder.block(name=start.name)
+                builder.open(slot.block)
             case _:
-                reply.count_block()
+                builder.count_block()
+                if not _is_hosted(raw):
+                    self.skip(raw)
+        self.has_hidden_output |= not isinstance(start, wire.TextBlock)
         return slot
 
-    def _on_delta(self, slot: _Slot, delta: Any) -> None:
-        kind, opened, block = type(delta), type(slot.start), slot.block
+    def _on_delta(self, slot: _Slot, delta: wire.Delta) -> None:
+        opened, block = type(slot.start), slot.block
         if block is None:
-            if kind is wire.InputJsonDelta:
-                slot.extra.append(delta.partial_json)
-        elif kind is wire.TextDelta and opened is wire.TextBlock:
-            self.reply.add(block, delta.text)
-        elif kind is wire.InputJsonDelta and opened is wire.ToolUseBlock:
-            self.reply.add(block, delta.partial_json)
-        elif kind is wire.ThinkingDelta and opened is wire.ThinkingBlock:
-            self.reply.add(block, delta.thinking)
-        elif kind is wire.SignatureDelta and opened is wire.ThinkingBlock:
+            if type(delta) is not wire.InputJsonDelta or not _is_hosted(slot.start):
+                raise unsupported_output("a delta for an unknown block")
+            slot.extra.append(delta.partial_json)
+        elif type(delta) is wire.TextDelta and opened is wire.TextBlock:
+            self.builder.add(block, delta.text)
+        elif type(delta) is wire.InputJsonDelta and opened is wire.ToolUseBlock:
+            self.builder.add(block, delta.partial_json)
+        elif type(delta) is wire.ThinkingDelta and opened is wire.ThinkingBlock:
+            self.builder.add(block, delta.thinking)
+        elif type(delta) is wire.SignatureDelta and opened is wire.ThinkingBlock:
             if delta.signature:
                 slot.extra.append(delta.signature)
-                self.reply.open(block)
-        elif kind is wire.CitationsDelta and opened is wire.TextBlock:
-            slot.extra.append(kept(delta.citation))
-            self.reply.cite(block, _citation(delta.citation))
+                self.builder.open(block)
+        elif type(delta) is wire.CitationsDelta and opened is wire.TextBlock:
+            slot.extra.append(require_storable(delta.citation))
+            self.builder.cite(block, _citation(delta.citation))
         else:
             tag = delta.__struct_config__.tag
             raise MalformedResponseError(f"a {tag} came for a block of another kind")
+
+    def _on_unknown_delta(self, index: object, delta: dict[str, Any]) -> None:
+        slot = self._by_index.get(index) if isinstance(index, int) else None
+        fields = {name: value for name, value in delta.items() if name != "type" and value}
+        if slot and isinstance(slot.start, dict) and delta["type"] == "compaction_delta":
+            slot.start.update(fields)  # It comes in one piece.
+        elif slot and slot.block and any(isinstance(value, str) for value in fields.values()):
+            raise unsupported_output(f"an unknown delta ({delta['type']})")
+        else:
+            self.skip(delta)
+
+    def _close(self, slot: _Slot | None) -> None:
+        if slot and slot.block:
+            slot.block.closed = True
 
     def settle(self) -> None:
         # A call made by the provider's code execution comes whole, with no deltas.
         for slot in self._slots:
             block, start = slot.block, slot.start
             if isinstance(start, wire.ToolUseBlock) and start.input and block and not block.pieces:
-                self.reply.add(block, json_text.encode(kept(start.input)).decode())
+                self.builder.add(block, json_text.encode(require_storable(start.input)).decode())
 
     def layout(self) -> list[Piece]:
         pieces = [piece for slot in self._slots if (piece := self._piece(slot))]
-        if self.stop != "pause_turn" and not self.reply.calls:
+        if "pause_turn" not in self.stops and not self.builder.calls:
             # Nothing will answer a server's call that the turn's end cut off.
             answered = {piece.id for piece in pieces if piece.kind == "server_result"}
             pieces = [p for p in pieces if p.kind != "server_call" or p.id in answered]
-        kinds = [piece.kind for piece in pieces]
-        last_reasoning = len(kinds) - kinds[::-1].index("reasoning") if "reasoning" in kinds else 0
-        for place, piece in enumerate(pieces):
-            # A signature covers what stands before it, the provider's own ids included.
-            if piece.kind == "call" and place >= last_reasoning and not piece.state:
-                pieces[place] = Piece("call", piece.refs)
+        thoughts = [place for place, piece in enumerate(pieces) if piece.kind == "reasoning"]
+        for place in range(max(thoughts, default=0), len(pieces)):
+            # A signature covers the provider's ids before it. Later ones are not needed.
+            if pieces[place].kind == "call" and not pieces[place].state:
+                pieces[place] = Piece("call", pieces[place].refs)
         return pieces
 
     def is_bound(self, layout: list[Piece]) -> bool:
         """A signature covers the prefix, and a citation points into it."""
-        return any(p.kind in ("reasoning", "text") and any(p.state.values()) for p in layout)
+        return any(
+            "citations" in piece.state if piece.kind == "text" else any(piece.state.values())
+            for piece in layout
+            if piece.kind in ("reasoning", "text")
+        )
 
     def _piece(self, slot: _Slot) -> Piece | None:
-        if (block := slot.block) is None:
-            return _server_piece(slot.start, "".join(slot.extra))
-        match start := slot.start:
-            case wire.TextBlock() if not is_blank(block.text):
-                return Piece(
-                    "text", block.refs, state={"citations": slot.extra} if slot.extra else {}
+        start, block = slot.start, slot.block
+        if isinstance(start, dict):
+            return _hosted_piece(start, "".join(slot.extra))
+        assert block
+        match start:
+            case wire.TextBlock():
+                return self.builder.text_piece(
+                    block, {"citations": slot.extra} if slot.extra else {}
                 )
             case wire.ThinkingBlock() if block.refs:
-                if slot.extra or not self.transcript.call.dialect.signs_thinking:
+                if slot.extra or not self.options.dialect.signs_thinking:
                     return Piece("reasoning", block.refs, state={"signature": "".join(slot.extra)})
             case wire.RedactedThinkingBlock():
                 return Piece("reasoning", block.refs, state={"data": start.data})
             case wire.ToolUseBlock():
                 indirect = start.caller and start.caller.get("type") != "direct"
-                state = {"caller": kept(start.caller), "container": self._container}
+                state = {"caller": require_storable(start.caller), "container": self._container}
                 return Piece("call", block.refs, start.id, state if indirect else {})
         return None
 
 
-class AnthropicCountReader(CountReader):
-    answer = wire.Count
+def _plus(count: int | None, others: list[int | None]) -> int | None:
+    return None if count is None else count + sum(filter(None, others))
 
 
-def _server_piece(block: dict[str, Any], input_json: str) -> Piece | None:
-    """A call that the provider runs itself, or its result. Other unknown blocks are skipped."""
+def _is_hosted(block: object) -> bool:
+    """Whether it is a call that the provider runs itself, its result, or a compaction."""
+    tag = block.get("type") if isinstance(block, dict) else None
+    if tag in ("compaction", "server_tool_use", "mcp_tool_use"):
+        return True
+    return isinstance(tag, str) and tag.endswith("_tool_result")
+
+
+def _hosted_piece(block: dict[str, Any], input_json: str) -> Piece | None:
     match block:
-        case {"type": str(tag), "tool_use_id": str(id)} if tag.endswith("_tool_result"):
-            return Piece("server_result", id=id, state=kept(block))
-        case {"type": str(tag), "id": str(id)} if tag.endswith("_tool_use"):
+        case {"type": "compaction"}:
+            return Piece("server_result", state=require_storable(block))
+        case {"tool_use_id": str(id)} if _is_hosted(block):
+            return Piece("server_result", id=id, state=require_storable(block))
+        case {"id": str(id)} if _is_hosted(block):
             try:
                 input = json_text.decode(input_json) if input_json else block.get("input", {})
             except ValueError:
                 return None
-            return Piece("server_call", id=id, state=kept({**block, "input": input}))
+            return Piece("server_call", id=id, state=require_storable({**block, "input": input}))
     return None
 
 
@@ -210,5 +261,4 @@ def _citation(raw: dict[str, Any]) -> Citation:
         "title": raw.get("title") or raw.get("document_title"),
         **{name: raw.get(name) for name in ("cited_text", "document_index", "file_id")},
     }
-    citation: Citation = shaped(fields, Citation)
-    return citation
+    return convert_or_fail(fields, Citation)

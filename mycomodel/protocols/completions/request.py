@@ -5,30 +5,31 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 
 from mycomodel.errors import GenerateError
-from mycomodel.protocols.completions.turns import CompletionsTranscript
-from mycomodel.protocols.encoding.options import OUTPUT_NAME, Call
+from mycomodel.protocols.encoding.options import OUTPUT_NAME, ResolvedOptions
 from mycomodel.protocols.encoding.schemas import openai_schema
+from mycomodel.protocols.encoding.thinking import openai_effort
+from mycomodel.protocols.encoding.turns import Conversation
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 from mycomodel_wire import completions as wire
 
 
-def build_request(call: Call, transcript: CompletionsTranscript) -> wire.Request:
-    system = [wire.SystemMessage(content=call.system_prompt)] if call.system_prompt else []
+def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.Request:
+    system = [wire.SystemMessage(content=options.system_prompt)] if options.system_prompt else []
     request = wire.Request(
-        model=call.spec.api_id,
+        model=options.spec.api_id,
         stream=True,
-        tools=[_tool(tool) for tool in call.tools] or UNSET,
-        messages=[*system, *transcript.items],
-        tool_choice=_tool_choice(call),
-        response_format=_format(call),
-        stop=call.stop_sequences,
-        temperature=call.temperature,
-        top_p=call.top_p,
+        tools=[_tool(tool) for tool in options.tools] or UNSET,
+        messages=[*system, *conversation.earlier, *conversation.recent],
+        tool_choice=_tool_choice(options),
+        response_format=_format(options),
+        stop=options.stop_sequences,
+        temperature=options.temperature,
+        top_p=options.top_p,
     )
-    setattr(request, call.dialect.limit_field, call.max_output_tokens)
-    if call.dialect.asks_for_usage:
+    setattr(request, options.dialect.limit_field, options.max_output_tokens)
+    if options.dialect.asks_for_usage:
         request.stream_options = wire.StreamOptions(include_usage=True)
-    _set_reasoning(request, call)
+    _set_reasoning(request, options)
     return request
 
 
@@ -41,22 +42,22 @@ def _tool(tool: Tool) -> wire.Tool:
     return wire.FunctionTool(function=function)
 
 
-def _tool_choice(call: Call) -> Any:
-    if isinstance(call.tool_choice, ToolSpec):
-        return wire.ChooseFunction(function=wire.ChosenFunction(name=call.tool_choice.name))
-    return call.tool_choice
+def _tool_choice(options: ResolvedOptions) -> Any:
+    if isinstance(options.tool_choice, ToolSpec):
+        return wire.ChooseFunction(function=wire.ChosenFunction(name=options.tool_choice.name))
+    return options.tool_choice
 
 
-def _set_reasoning(request: wire.Request, call: Call) -> None:
-    dialect = call.dialect
-    if call.switches_thinking_off and dialect.thinking_off == "disabled":
+def _set_reasoning(request: wire.Request, options: ResolvedOptions) -> None:
+    dialect = options.dialect
+    if options.thinking.off_switch == "disabled":
         request.thinking = wire.ThinkingDisabled()
         return
-    effort = call.openai_effort()
-    if call.tools and not dialect.reasons_with_tools:
+    effort = openai_effort(options.thinking)
+    if options.tools and not dialect.reasons_with_tools:
         if effort not in (UNSET, "none"):
             raise GenerateError(
-                f"this model cannot both reason and use tools over {call.spec.protocol};"
+                f"this model cannot both reason and use tools over {options.spec.protocol};"
                 " use the protocol openai-responses, or the effort OFF"
             )
         effort = "none"
@@ -66,8 +67,8 @@ def _set_reasoning(request: wire.Request, call: Call) -> None:
         request.reasoning_effort = effort
 
 
-def _format(call: Call) -> wire.Format | UnsetType:
-    if call.output_schema is None:
+def _format(options: ResolvedOptions) -> wire.Format | UnsetType:
+    if options.output_schema is None:
         return UNSET
-    schema, strict = call.adapted_schema(openai_schema)
+    schema, strict = options.adapted_schema(openai_schema)
     return wire.Format(json_schema=wire.JsonSchema(name=OUTPUT_NAME, schema=schema, strict=strict))

@@ -1,79 +1,64 @@
-"""A history as Chat messages."""
+"""Turns as Chat messages."""
 
 from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from mycomodel._util.media import PDF, Source
-from mycomodel.messages import AssistantMessage, Piece
-from mycomodel.protocols.encoding.attachments import Admitted, joined
+from mycomodel._util.media import PDF
+from mycomodel.config import Dialect
+from mycomodel.messages import Piece
+from mycomodel.protocols.completions.reasoning import add_reasoning
+from mycomodel.protocols.encoding.attachments import Prepared, join_text, mark_as_error
+from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.turns import (
-    Transcript,
+    AssistantTurn,
+    Spelling,
+    Turn,
+    UserTurn,
     WireCall,
     WireResult,
-    flagged,
-    moved,
-    text_at,
+    piece_text,
 )
 from mycomodel_wire import completions as wire
 
 _BRIDGE = "I have the results."
+_RELOCATED = "[Attached in the next user message.]"
 
 
-class CompletionsTranscript(Transcript):
-    def takes_document(self, source: Source) -> bool:
-        return source.media_type == PDF and not source.url
-
-    def write_user(self, blocks: list[Admitted]) -> None:
-        if self.call.dialect.alternates and self.items and type(self.items[-1]) is wire.ToolMessage:
-            self.items.append(self._assistant(_BRIDGE, []))
-        content = joined(blocks) or [_part(block) for block in blocks]
-        self.items.append(wire.UserMessage(content=content))
-
-    def write_results(self, results: list[WireResult]) -> list[Admitted]:
-        left_over: list[Admitted] = []
-        for id, content, is_error in results:
-            blocks = flagged(content, is_error)
-            if (text := joined(blocks)) is None:  # Only a user message can hold media.
-                left_over += moved(id, [block for block in blocks if not isinstance(block, str)])
-                note = "[Attached in the next user message.]"
-                text = "\n\n".join([block if isinstance(block, str) else note for block in blocks])
-            self.items.append(wire.ToolMessage(tool_call_id=id, content=text))
-        return left_over
-
-    def write_plain(self, turn: AssistantMessage, text: str, calls: list[WireCall]) -> None:
-        self.items.append(self._assistant(text, calls))
-
-    def write_replayed(
-        self, turn: AssistantMessage, layout: Sequence[Piece], calls: list[WireCall]
-    ) -> None:
-        text = "".join([text_at(turn, piece.refs) for piece in layout if piece.kind == "text"])
-        message = self._assistant(text, calls)
-        for piece in layout:
-            if piece.kind == "reasoning":
-                _add_reasoning(message, piece, text_at(turn, piece.refs), text)
-            elif piece.kind == "call" and piece.state and message.tool_calls:
-                message.tool_calls[piece.refs[0]].extra_content = piece.state["extra_content"]
-        self.items.append(message)
-
-    def _assistant(self, text: str, calls: list[WireCall]) -> wire.AssistantMessage:
-        """A plain turn, with the stand-ins that the server needs in place of reasoning."""
-        dialect = self.call.dialect
-        message = wire.AssistantMessage(content=text or UNSET)
-        if calls:
-            message.tool_calls = []
-            for id, name, input in calls:
-                function = wire.CalledFunction(name=name, arguments=input.decode())
-                message.tool_calls.append(wire.ToolCall(id=id, function=function))
-            if dialect.signature_stand_in:
-                signature = {"thought_signature": dialect.signature_stand_in}
-                message.tool_calls[0].extra_content = {"google": signature}
-        if dialect.reasoning_stand_in is not None:
-            message.reasoning_content = dialect.reasoning_stand_in
-        return message
+def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.Message]:
+    dialect = options.dialect
+    messages: list[wire.Message] = []
+    for turn in turns:
+        if isinstance(turn, UserTurn):
+            messages += map(_result, turn.results)
+            if turn.content:
+                if turn.results and dialect.alternates:
+                    messages.append(_assistant(_BRIDGE, (), dialect))
+                content = join_text(turn.content) or list(map(_part, turn.content))
+                messages.append(wire.UserMessage(content=content))
+        elif turn.layout is None:
+            messages.append(_assistant(turn.text, turn.calls, dialect))
+        else:
+            messages.append(_replayed(turn, turn.layout, dialect))
+    return messages
 
 
-def _part(block: Admitted) -> wire.UserPart:
+SPELLING = Spelling(
+    spell=spell_turns,
+    takes_document=lambda source, _: source.media_type == PDF and not source.url,
+    result_holds_media=lambda *_: False,
+    signs_prefix=lambda _: True,  # Any name may stand for Claude behind a gateway.
+)
+
+
+def _result(result: WireResult) -> wire.ToolMessage:
+    blocks = mark_as_error(result.content) if result.is_error else result.content
+    if (text := join_text(blocks)) is None:
+        text = "\n\n".join([block if isinstance(block, str) else _RELOCATED for block in blocks])
+    return wire.ToolMessage(tool_call_id=result.call.id, content=text)
+
+
+def _part(block: Prepared) -> wire.UserPart:
     if isinstance(block, str):
         return wire.TextPart(text=block)
     if block.is_image:
@@ -81,15 +66,30 @@ def _part(block: Admitted) -> wire.UserPart:
     return wire.FilePart(file=wire.File(filename=block.filename, file_data=block.source.as_url()))
 
 
-def _add_reasoning(message: wire.AssistantMessage, piece: Piece, thought: str, text: str) -> None:
-    """Reasoning goes back in the field that it came in."""
-    message.reasoning_details = piece.state.get("details", UNSET)
-    match piece.state.get("field"):
-        case "reasoning_content":
-            message.reasoning_content = thought
-        case "reasoning" if not message.reasoning_details:
-            message.reasoning = thought
-        case "content":
-            message.content = [wire.ThinkingPart(thinking=[wire.TextPart(text=thought)])]
-            if text:
-                message.content.append(wire.TextPart(text=text))
+def _assistant(text: str, calls: Sequence[WireCall], dialect: Dialect) -> wire.AssistantMessage:
+    """A plain turn, with the stand-ins that the server needs in place of reasoning."""
+    message = wire.AssistantMessage(content=text or UNSET)
+    if calls:
+        message.tool_calls = []
+        for call in calls:
+            function = wire.CalledFunction(name=call.name, arguments=call.input.decode())
+            message.tool_calls.append(wire.ToolCall(id=call.id, function=function))
+        if dialect.signature_stand_in:
+            signature = {"thought_signature": dialect.signature_stand_in}
+            message.tool_calls[0].extra_content = {"google": signature}
+    if dialect.reasoning_stand_in is not None:
+        message.reasoning_content = dialect.reasoning_stand_in
+    return message
+
+
+def _replayed(
+    turn: AssistantTurn, layout: Sequence[Piece], dialect: Dialect
+) -> wire.AssistantMessage:
+    text = "".join([piece_text(turn.message, piece) for piece in layout if piece.kind == "text"])
+    message = _assistant(text, turn.calls, dialect)
+    for piece in layout:
+        if piece.kind == "reasoning":
+            add_reasoning(message, piece.state, piece_text(turn.message, piece), text)
+        elif piece.kind == "call" and piece.state and message.tool_calls:
+            message.tool_calls[piece.refs[0]].extra_content = piece.state["extra_content"]
+    return message

@@ -1,23 +1,33 @@
 """Reads the answer of a token-counting endpoint, as a reply that has only usage."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
 from mycomodel.errors import MalformedResponseError
-from mycomodel.messages import Piece
-from mycomodel.protocols.decoding.reader import Reader, shaped
+from mycomodel.messages import TurnEndReason
+from mycomodel.parts import TurnEnd
+from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 
 
-class CountReader(Reader):
+class CountReader(Reader[Any]):
     decoder = msgspec.json.Decoder()
-    answer: ClassVar[type]
+
+    def __init__(
+        self, context: ReplyContext, input_tokens: Callable[[dict[str, Any]], int]
+    ) -> None:
+        super().__init__(context)
+        self._input_tokens = input_tokens
 
     def on_event(self, event: Any) -> None:
         raise MalformedResponseError("the server sent a stream instead of a count")
 
     def on_whole(self, body: dict[str, Any]) -> None:
-        self.usage.report(input=shaped(body, self.answer).input_tokens)
+        self.usage.report(input=self._input_tokens(body))
 
-    def layout(self) -> list[Piece]:
-        return []
+    def finish(self) -> None:
+        if not (usage := self.usage.total()):
+            raise MalformedResponseError("the server sent no count")
+        self.builder.start()
+        self.builder.parts += [usage, TurnEnd(TurnEndReason.END_TURN)]

@@ -1,226 +1,288 @@
-"""What the three protocols' stream readers share: decoding events, and judging the ending."""
+"""What every protocol's reader shares: decoding frames into typed events, and finishing a reply."""
 
+import logging
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
 from mycomodel._util import json_text
-from mycomodel.errors import MalformedResponseError, NetworkError, RefusalError
-from mycomodel.messages import Piece, TurnEndReason
-from mycomodel.parts import TurnEnd
-from mycomodel.protocols.decoding.builder import Reply
+from mycomodel._util.redaction import Redactor
+from mycomodel.errors import GenerateError, MalformedResponseError, NetworkError
+from mycomodel.messages import Piece, Replay, ToolUse, TurnEndReason
+from mycomodel.parts import ContentKind, TurnEnd
+from mycomodel.protocols.decoding.builder import PartBuilder
+from mycomodel.protocols.decoding.ending import Ending, Expectations, StopReasons, judge
 from mycomodel.protocols.decoding.usage import UsageTally
-from mycomodel.protocols.encoding.turns import Transcript
-from mycomodel.protocols.failures import classify
-from mycomodel.protocols.framing.sse import Event
+from mycomodel.protocols.decoding.values import has_tag, may_carry_output, unsupported_output
+from mycomodel.protocols.encoding.options import ResolvedOptions
+from mycomodel.protocols.failures import classify, shapes
+from mycomodel.protocols.framing import STRAY, Frame
+from mycomodel.protocols.replay import turn_digest
+from mycomodel.response_info import ResponseInfo, TokenLogprob
+from mycomodel.tools import ProviderTool, ToolSpec
 
-# Gateways pass one protocol's words through another, so one table serves all three.
-_CUT = {
-    "max_tokens",
-    "length",
-    "max_output_tokens",
-    "model_length",
-    "model_context_window_exceeded",
-}
-_REASONS = {
-    **dict.fromkeys(
-        ["end_turn", "stop", "stop_sequence", "eos", "eos_token", "completed"],
-        TurnEndReason.END_TURN,
-    ),
-    **dict.fromkeys(["tool_use", "tool_calls", "function_call"], TurnEndReason.TOOL_USE),
-    **dict.fromkeys(_CUT, TurnEndReason.MAX_TOKENS),
-    "pause_turn": TurnEndReason.PAUSED,
-}
-_REFUSED = {
-    *("refusal", "content_filter", "content_filtered", "guardrail_intervened", "sensitive"),
-    *("safety", "recitation", "prohibited_content", "blocklist", "spii"),
-}
-_INTERRUPTED = {"error", "network_error", "insufficient_system_resource", "abort", "cancelled"}
-_DISCARDED = {"schema_enforcement_failed", "malformed_function_call", "function_call_filter"}
-_NORMAL = (TurnEndReason.END_TURN, TurnEndReason.TOOL_USE)
+Event = TypeVar("Event")
+
+log = logging.getLogger("mycomodel")
+
+_HEARTBEAT = r"(?i)\W*(ping|pong|keep.?alive|heartbeat|processing)?\W*"
+_UNKNOWN_FIELD = r"([\w-]+: ?[^{}\[\]\n]*(\n|\Z))+"
+_ANSWER_KINDS = (ContentKind.TEXT, ContentKind.IMAGE)
 
 
-class Reader(ABC):
-    """Reads one response into `reply`. Every fault is raised as a `GenerateError`."""
+class ReplyContext(msgspec.Struct, frozen=True):
+    """All that a reader knows of its request and response."""
 
-    decoder: ClassVar[msgspec.json.Decoder[Any]]
+    options: ResolvedOptions
+    stop_reasons: StopReasons
+    redactor: Redactor = msgspec.field(default_factory=Redactor)
+    headers: Mapping[str, str] = {}
+    request_id: str | None = None
+    prefix: str | None = None
+    """As in `Conversation`, like `continues`."""
+    continues: str | None = None
+
+
+class Reader(ABC, Generic[Event]):
+    """Reads one response into `builder`, and notes what bears on its ending.
+
+    A subclass takes typed events and sets the attributes below. It raises `GenerateError` for an
+    error or a broken event, but whether the reply is good is for `ending.judge` to say.
+    """
+
+    decoder: msgspec.json.Decoder[Event]
     tags: ClassVar[Mapping[str, type]] = {}
     """The known events, by their `type`."""
 
-    def __init__(self, transcript: Transcript, limit: int | None, reply: Reply) -> None:
-        self.transcript = transcript
-        self.limit = limit
-        self.reply = reply
+    def __init__(self, context: ReplyContext) -> None:
+        self.context = context
+        self.options = context.options
         self.usage = UsageTally()
-        self.stop: str | None = None
+        self.builder = PartBuilder(context.request_id, self.usage)
+        self.frame: Frame = (b"", b"")
+        """The one that is being read."""
+
+        # For the `Ending`, which says what each means.
+        self.terminated = False
+        self.stops: list[str] = []
         self.native_stop: str | None = None
-        """The reason that a gateway got, where it passes that on beside its own."""
         self.is_cut = False
-        """Something other than `stop` shows that the token limit ended the reply."""
+        self.skipped = False
         self.refusal: list[str] = []
         self.refusal_reason = ""
-        self.ended = False
+        self.has_hidden_output = False
+
+        # For the `TurnEnd`.
+        self.response_id: str | None = None
+        self.metadata: dict[str, Any] = {}
+        self.logprobs: list[TokenLogprob] = []
 
     @abstractmethod
-    def on_event(self, event: Any) -> None:
-        """Take one decoded event. The protocol's terminal event sets `ended`."""
+    def on_event(self, event: Event) -> None:
+        """Take one event. The protocol's terminal event sets `terminated`."""
 
-    @abstractmethod
     def on_whole(self, body: dict[str, Any]) -> None:
         """Take a reply that came as one JSON document."""
+        raise self.not_a_reply(body)
 
-    @abstractmethod
-    def layout(self) -> list[Piece]:
-        """The reply's blocks in the provider's order, without blank text."""
+    def not_a_reply(self, body: dict[str, Any]) -> GenerateError:
+        """The error for a JSON document that is not in this protocol."""
+        if shapes.looks_like_error(body):
+            return classify.in_stream(body)
+        protocol = self.options.spec.protocol
+        return MalformedResponseError(
+            f"the body is not a response of {protocol}; {classify.CHECK_ADDRESS}"
+        )
 
-    def is_unknown(self, event: dict[str, Any]) -> bool:
-        """Whether an event that does not decode is one to skip, rather than a malformed one."""
-        return not has_tag(event, self.tags)
+    def on_undecoded(self, event: dict[str, Any]) -> None:
+        """Take an event that did not decode: an unknown one, or a known one in an odd form."""
+        if self.tags and not has_tag(event, self.tags):
+            self.skip(event)
+        else:
+            self.on_event(msgspec.convert(event, self.decoder.type, strict=False))
 
     def on_done(self) -> None:
-        """Take `[DONE]`, which is no terminal event outside Chat Completions."""
-        self.on_body_end()
+        """Take `[DONE]`, which gateways add to protocols that have no such event."""
+        if not self.stops:
+            raise NetworkError("the stream ended before the reply did", retryable=True)
+        self.terminated = True
 
-    def settle(self) -> None:  # noqa: B027
+    def settle(self) -> None:
         """Emit what was held back until the end."""
+
+    def layout(self) -> list[Piece]:
+        """The reply's blocks in the provider's order, without blank text."""
+        return []
 
     def is_bound(self, layout: list[Piece]) -> bool:
         """Whether the provider takes the layout back only after the same prefix."""
         return False
 
-    def read(self, events: list[Event]) -> None:
+    def read(self, frames: list[Frame]) -> None:
         decode, on_event = self.decoder.decode, self.on_event
-        for name, data in events:
+        for self.frame in frames:
+            name, payload = self.frame
             if name == b"error":
-                raise classify.in_stream(data)
+                raise classify.in_stream(payload)
             try:
-                event = decode(data)
+                event = decode(payload)
             except (msgspec.DecodeError, UnicodeError, RecursionError):
-                self._read_unusual(name.decode(errors="replace"), data)
+                self._read_undecoded(name, payload)
             else:
                 on_event(event)
-            if self.ended:
+            if self.terminated:
                 return
 
-    def _read_unusual(self, name: str, data: bytes) -> None:
-        if not data or data.isspace():
-            return
-        if data.strip() == b"[DONE]":
+    def parse(self, payload: bytes) -> Any:
+        """JSON that may hold lone surrogates or bad UTF-8. Raises `ValueError`."""
+        try:
+            return msgspec.json.decode(payload)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            value = json_text.decode(payload)
+        self.builder.mending = True
+        return value
+
+    def skip(self, unknown: Any) -> None:
+        """Pass over something that is not understood, unless it may be an error or output."""
+        name = self.frame[0].decode(errors="replace")
+        if shapes.looks_like_error(unknown) or shapes.has_error_word(name):
+            raise classify.in_stream(unknown)
+        kind = unknown.get("type") if isinstance(unknown, dict) else None
+        if may_carry_output(unknown):
+            raise unsupported_output(
+                f"an unknown event or block ({kind or name or 'with no type'})"
+            )
+        if not (kind or name) or not re.fullmatch(_HEARTBEAT, str(kind or name)):
+            self.skipped = True
+
+    def note_transformations(self, changes: object) -> None:
+        """Take the provider's word that it changed the request, as by dropping reasoning."""
+        if changes:
+            self.metadata["input_transformations"] = changes
+            said = self.context.redactor.text(json_text.encode(changes).decode())[:500]
+            log.warning(
+                "%s: the provider dropped reasoning or changed the input: %s",
+                self.options.spec.key,
+                said,
+            )
+
+    def finish(self) -> None:
+        """Emit the last parts, if the reply is a good one."""
+        builder = self.builder
+        if self.terminated or self.stops:  # Otherwise it was cut, and that is the fault to report.
+            self.settle()
+            builder.flush()
+        ending = self._ending()
+        verdict = judge(ending, _expectations(self.context))
+        replay = self._replay(verdict.calls, verdict.reason)
+        builder.start()
+        builder.parts += filter(None, (ending.usage, replay))
+        logprobs = None if self.options.logprobs is msgspec.UNSET else tuple(self.logprobs)
+        builder.parts.append(TurnEnd(verdict.reason, verdict.raw_reason, self._info(), logprobs))
+
+    def _read_undecoded(self, name: bytes, payload: bytes) -> None:
+        label = name.decode(errors="replace")
+        if payload.strip() == b"[DONE]":
             self.on_done()
             return
         try:
-            event = self._decode_leniently(name, data)
+            event, fault = self.parse(payload), "it is not a JSON object"
         except ValueError as error:
-            if name in ("", "message") or name in self.tags:
-                raise MalformedResponseError(f"an event is malformed: {error}") from None
-        else:
-            if event is not None:
-                self.on_event(event)
+            event, fault = None, str(error)
+        if not isinstance(event, dict):
+            self._read_text(label, payload, event, fault)
+            return
+        if shapes.holds_error(event):
+            raise classify.in_stream(event)
+        if label and name != STRAY:
+            event.setdefault("type", label)
+        try:
+            self.on_undecoded(event)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise MalformedResponseError(f"an event is malformed: {error}") from None
 
-    def _decode_leniently(self, name: str, data: bytes) -> Any:
-        raw = json_text.decode(data)
-        if classify.holds_error(raw):
-            raise classify.in_stream(raw)
-        if not isinstance(raw, dict):
-            raise ValueError("it is not a JSON object")
-        raw.setdefault("type", name)
-        if self.is_unknown(raw):
-            return None
-        self.reply.mending = True
-        return msgspec.convert(raw, self.decoder.type)
+    def _read_text(self, label: str, payload: bytes, value: object, fault: str) -> None:
+        """Take a payload that is not a JSON object."""
+        text = payload.decode(errors="replace").strip()
+        is_stray = label == STRAY.decode()
+        if (
+            shapes.has_error_word(label)
+            or shapes.holds_error(value)
+            or shapes.is_error_text(payload)
+        ):
+            raise classify.in_stream(text)
+        if is_stray and re.fullmatch(_UNKNOWN_FIELD, text):
+            self.skipped = True
+        elif is_stray and not re.fullmatch(_HEARTBEAT, text):
+            raise MalformedResponseError(f"the stream holds a broken line: {text[:200]}")
+        elif not is_stray and not (label and re.fullmatch(_HEARTBEAT, label)):
+            is_heartbeat = re.fullmatch(_HEARTBEAT, text) and not set(text) & set('{}[]"')
+            if not is_heartbeat or label in self.tags:
+                raise MalformedResponseError(f"an event is malformed: {fault}")
 
-    def on_body_end(self) -> None:
-        """With no terminal event, only a stop reason shows that the reply is whole."""
-        # Some servers give the reason after the thinking and only then the answer.
-        answered = self.reply.calls or self.refusal or self.reply.text()
-        if not self.stop or (not answered and _reason(self.stop) is TurnEndReason.END_TURN):
-            raise NetworkError("the stream ended before the reply did", retryable=True)
-        self.ended = True
+    def _ending(self) -> Ending:
+        builder, options = self.builder, self.options
+        kinds = {block.kind for block in builder.blocks}
+        # Only where tools are offered can the server take text for a call.
+        may_drop_a_call = options.dialect.drops_unknown_calls and options.tools
+        return Ending(
+            terminated=self.terminated,
+            stops=tuple(self.stops),
+            native_stop=self.native_stop,
+            is_cut=self.is_cut,
+            skipped=self.skipped,
+            refusal="".join(self.refusal),
+            refusal_reason=self.refusal_reason,
+            text=builder.text(),
+            calls=builder.received_calls(),
+            has_answer=not kinds.isdisjoint(_ANSWER_KINDS),
+            has_other_output=self.has_hidden_output or bool(kinds.difference(_ANSWER_KINDS)),
+            usage=self.usage.total(),
+            most_tokens_seen=builder.most_tokens() if may_drop_a_call else None,
+        )
 
-    def finish(self) -> None:
-        """Emit the last parts of a reply that has ended, if it is a good one."""
-        reply = self.reply
-        self._check_stop()
-        self.settle()
-        usage = self.usage.total()
-        reason = _reason(self.stop)
-        if reason in _NORMAL and (self.is_cut or _word(self.native_stop) in _CUT):
-            reason = TurnEndReason.MAX_TOKENS
-        at_limit = usage and self.limit and usage.output_tokens >= self.limit
-        calls = reply.close(TurnEndReason.MAX_TOKENS if at_limit else reason)
-        if calls and reason is TurnEndReason.END_TURN:
-            reason = TurnEndReason.TOOL_USE
-        elif not calls and reason is TurnEndReason.TOOL_USE:
-            reason = TurnEndReason.OTHER
-        layout = self.layout()
+    def _replay(self, calls: list[ToolUse], reason: TurnEndReason) -> Replay | None:
+        context, layout = self.context, self.layout()
         while layout and layout[-1].kind == "reasoning":
             layout.pop()  # Providers refuse reasoning with nothing after it.
-        worth_keeping = any(p.state or p.id or p.kind == "reasoning" for p in layout)
-        reply.start()
-        if usage:
-            reply.parts.append(usage)
-        if (
-            worth_keeping
-            or self.transcript.continues
-            or (layout and reason is TurnEndReason.PAUSED)
-        ):
-            bound = self.is_bound(layout)
-            reply.parts.append(self.transcript.seal(reply.content(), calls, layout, bound))
-        reply.parts.append(TurnEnd(reason, self.stop))
+        has_state = any(piece.state or piece.id or piece.kind == "reasoning" for piece in layout)
+        if not (has_state or context.continues or (layout and reason is TurnEndReason.PAUSED)):
+            return None
+        return Replay(
+            self.options.origin,
+            turn_digest(self.builder.content(), calls, layout),
+            tuple(layout),
+            context.prefix if self.is_bound(layout) else None,
+            context.continues,
+        )
 
-    def on_stop(self, stop: str) -> None:
-        """Take a stop reason. One may follow another, and a normal one hides no other."""
-        if self.stop is None or (_reason(self.stop) in _NORMAL and stop != "stop"):
-            self.stop = stop
-
-    def _check_stop(self) -> None:
-        stops = {_word(self.stop), _word(self.native_stop)}
-        if self.refusal or stops & _REFUSED:
-            words = json_text.mend_surrogates("".join(self.refusal))
-            raise RefusalError(
-                f"the model refused, or was filtered: {words or self.refusal_reason or self.stop}",
-                partial_text=self.reply.text() + words,
-            )
-        if stops & _DISCARDED:
-            raise MalformedResponseError(
-                f"the server disowned the reply: {min(stops & _DISCARDED)}"
-            )
-        if stops & _INTERRUPTED:
-            raise classify.interrupted(min(stops & _INTERRUPTED))
+    def _info(self) -> ResponseInfo:
+        options, context = self.options, self.context
+        metadata = {name: value for name, value in self.metadata.items() if value is not None}
+        said = context.redactor.json([self.response_id, self.usage.raw, metadata])
+        return ResponseInfo(
+            id=said[0],
+            provider=options.dialect.provider,
+            requested_model=options.spec.api_id,
+            headers=context.headers,
+            raw_usage=said[1],
+            metadata=said[2],
+        )
 
 
-def _word(stop: str | None) -> str:
-    """Gemini adds a cause, as in "content_filter: SAFETY"."""
-    return stop.partition(":")[0].lower() if stop else ""
-
-
-def _reason(stop: str | None) -> TurnEndReason:
-    return _REASONS.get(_word(stop), TurnEndReason.OTHER) if stop else TurnEndReason.END_TURN
-
-
-def by_tag(union: Any) -> dict[str, type]:
-    return {member.__struct_config__.tag: member for member in get_args(union)}
-
-
-def has_tag(value: Mapping[str, Any], tags: Mapping[str, type]) -> bool:
-    tag = value.get("type")
-    return isinstance(tag, str) and tag in tags
-
-
-def shaped(value: object, into: Any) -> Any:
-    """Convert a part of an event that was read as plain JSON."""
-    try:
-        return msgspec.convert(value, into)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise MalformedResponseError(f"the reply is malformed: {error}") from None
-
-
-def kept(value: Any) -> Any:
-    """A provider's own value, checked so that it can be stored and sent back."""
-    try:
-        json_text.check(value)
-    except ValueError as error:
-        raise MalformedResponseError(f"the reply holds {error}") from None
-    return value
+def _expectations(context: ReplyContext) -> Expectations:
+    options = context.options
+    choice = None if "tool_choice" in options.extra_body else options.tool_choice
+    # A tool that the provider runs also meets "required", and need not show.
+    required = choice == "required" and not any(type(t) is ProviderTool for t in options.tools)
+    return Expectations(
+        stop_reasons=context.stop_reasons,
+        output_limit=options.output_limit,
+        stop_sequences=tuple(options.stop_sequences or ()),
+        forbids_calls=choice == "none",
+        requires_a_call=required or isinstance(choice, ToolSpec),
+        only_tool=choice.name if isinstance(choice, ToolSpec) else None,
+    )

@@ -1,6 +1,15 @@
 """Token counts, which servers report in pieces and do not always add up."""
 
-from mycomodel.parts import TokenUsage
+import math
+from typing import Any, TypeVar
+
+import msgspec
+
+from mycomodel.usage import TokenUsage
+
+T = TypeVar("T")
+
+_LARGEST_COUNT = 2**53
 
 
 class UsageTally:
@@ -10,11 +19,24 @@ class UsageTally:
 
     def __init__(self) -> None:
         self._counts: dict[str, int] = {}
+        self.raw: dict[str, Any] | None = None
+        """The server's own objects, each laid over the one before."""
+
+    def read(self, raw: object, into: type[T]) -> T | None:
+        """A server's usage object as a struct. Bookkeeping never costs a reply."""
+        if not isinstance(raw, dict):
+            return None
+        given = {name: value for name, value in raw.items() if value is not None}
+        self.raw = self.raw | given if self.raw else given
+        try:
+            return msgspec.convert(raw, into)
+        except (msgspec.ValidationError, UnicodeError):
+            return _without_odd_fields(raw, into)
 
     def report(self, **counts: int | None) -> None:
         """Take `input`, `output`, `total`, `cached`, `written`, `reasoning` and `audio`."""
         for name, count in counts.items():
-            if count is not None and count >= 0:
+            if count is not None and 0 <= count < _LARGEST_COUNT:
                 self._counts[name] = count
 
     def total(self) -> TokenUsage | None:
@@ -45,3 +67,25 @@ class UsageTally:
         return TokenUsage(
             input, output, min(cached, input), min(written, input), min(reasoning, output)
         )
+
+
+def _without_odd_fields(raw: dict[str, Any], into: type[T]) -> T:
+    sound: dict[str, Any] = {}
+    for name, value in raw.items():
+        try:
+            msgspec.convert(field := {name: _as_counts(value)}, into)
+        except (msgspec.ValidationError, UnicodeError):
+            continue
+        sound |= field
+    return msgspec.convert(sound, into)
+
+
+def _as_counts(value: Any) -> Any:
+    """Counts that were written as floats or strings, rounded."""
+    if isinstance(value, dict):
+        return {name: _as_counts(each) for name, each in value.items()}
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return round(number) if math.isfinite(number) else None

@@ -8,7 +8,7 @@ from mycomodel._util.media import IMAGE_TYPES, Source
 from mycomodel.content import Content, Document, Image, Text, Thinking
 from mycomodel.errors import GenerateError, RequestTooLargeError
 from mycomodel.history.validation import checked_source
-from mycomodel.protocols.encoding.options import Call
+from mycomodel.protocols.encoding.options import ResolvedOptions
 
 log = logging.getLogger("mycomodel")
 
@@ -25,55 +25,55 @@ class Media(NamedTuple):
         return self.name or "document.pdf"
 
 
-Admitted = str | Media
+Prepared = str | Media
 """A block that is ready to be written: text, or media."""
 
 
-def admit(
+def prepare_content(
     content: Sequence[Content],
     index: int,
-    call: Call,
-    takes_document: Callable[[Source], bool],
-    is_question: bool = False,
-) -> list[Admitted]:
+    options: ResolvedOptions,
+    takes_document: Callable[[Source, ResolvedOptions], bool],
+    is_required: bool = False,
+) -> list[Prepared]:
     """The blocks of message `index` as they can be sent. Reasoning never goes as text.
 
-    Media that the endpoint cannot read fails the call if it `is_question`, the message being
-    answered now. Elsewhere a note stands in, so that an old image never wedges a conversation.
+    Media that the endpoint cannot read fails the call if it `is_required`. Otherwise a note stands
+    in, so that an old image never stops a conversation.
     """
-    admitted: list[Admitted] = []
+    prepared: list[Prepared] = []
     for block in content:
         if isinstance(block, Text):
-            admitted.append(block.text)
+            prepared.append(block.text)
         elif not isinstance(block, Thinking):
-            admitted.append(_admit_media(block, index, call, takes_document, is_question))
-    return admitted
+            prepared.append(_prepare_media(block, index, options, takes_document, is_required))
+    return prepared
 
 
-def _admit_media(
+def _prepare_media(
     block: Image | Document,
     index: int,
-    call: Call,
-    takes_document: Callable[[Source], bool],
-    is_question: bool,
-) -> Admitted:
+    options: ResolvedOptions,
+    takes_document: Callable[[Source, ResolvedOptions], bool],
+    is_required: bool,
+) -> Prepared:
     source = checked_source(block, index)
     if isinstance(block, Image):
-        if call.dialect.reads_images and source.media_type in IMAGE_TYPES:
-            _check_size(source, index, call.spec.max_image_base64_bytes)
+        if options.dialect.reads_images and source.media_type in IMAGE_TYPES:
+            _check_size(source, index, options.spec.max_image_base64_bytes)
             return Media(source, is_image=True)
     elif source.text is not None:  # Every protocol takes text, and few take text files.
         return f"{block.name or 'Document'}:\n\n{source.text}"
-    elif call.dialect.reads_documents and takes_document(source):
+    elif options.dialect.reads_documents and takes_document(source, options):
         return Media(source, is_image=False, name=block.name)
     kind = type(block).__name__.lower()
     form = "given by URL" if source.url else f"of type {source.media_type}"
-    if is_question:
+    if is_required:
         raise GenerateError(
-            f"message {index}: this model takes no {kind} {form} over {call.spec.protocol}",
+            f"message {index}: this model takes no {kind} {form} over {options.spec.protocol}",
             message_index=index,
         )
-    log.warning("%s: a note stands in for the %s in message %d", call.spec.key, kind, index)
+    log.warning("%s: a note stands in for the %s in message %d", options.spec.key, kind, index)
     return f"[{kind.title()} left out, since it cannot be shown here: {source.url or form}]"
 
 
@@ -86,9 +86,26 @@ def _check_size(image: Source, index: int, limit: int) -> None:
         )
 
 
-def joined(blocks: Sequence[Admitted]) -> str | None:
+def join_text(blocks: Sequence[Prepared]) -> str | None:
     """The blocks as one string, which every server takes; `None` if there is media."""
     try:
         return "\n\n".join(blocks)  # type: ignore[arg-type]
     except TypeError:
         return None
+
+
+def is_blank(block: Prepared) -> bool:
+    return isinstance(block, str) and (not block or block.isspace())
+
+
+def mark_as_error(blocks: list[Prepared]) -> list[Prepared]:
+    """A failed result's content, for the protocols that have no error flag."""
+    if blocks and isinstance(blocks[0], str):
+        return ["Error: " + blocks[0], *blocks[1:]]
+    return ["Error", *blocks]
+
+
+def label_relocated_media(call_id: str, blocks: Sequence[Prepared]) -> list[Prepared]:
+    """The media that a result cannot hold, for the user turn after it."""
+    media = [block for block in blocks if not isinstance(block, str)]
+    return [f"Attached to the result of call {call_id}:", *media] if media else []

@@ -7,25 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from mycomodel import errors
-from mycomodel.config import public_url
+from mycomodel._util.redaction import public_url
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.failures import phrases
 from mycomodel.protocols.failures.body import ErrorBody
 
-HEADERS = ("location", "retry-after", "retry-after-ms", "x-should-retry")
-"""The response headers that bear on an error."""
-
 _CHARACTERS_MATCHED = 2000
 CHECK_ADDRESS = "check base_url (it often ends in /v1), and that it serves this protocol"
-
-
-def holds_error(body: Any) -> bool:
-    """Whether a JSON value that came with HTTP 200 is an error."""
-    if isinstance(body, list) and body:
-        body = body[0]
-    if not isinstance(body, dict):
-        return False
-    return bool(body.get("error")) or "error" in (body.get("type"), body.get("object"))
 
 
 def from_status(status: int, headers: Mapping[str, str], body: bytes) -> GenerateError:
@@ -50,10 +38,6 @@ def in_stream(body: Any) -> GenerateError:
     return _classify(f"error {status} after HTTP 200", status, said, {})
 
 
-def interrupted(reason: str) -> GenerateError:
-    return errors.ExecutionError(f"the server broke off the reply: {reason}", retryable=True)
-
-
 def _classify(
     heading: str, status: int, said: ErrorBody, headers: Mapping[str, str]
 ) -> GenerateError:
@@ -70,6 +54,8 @@ def _classify(
         message,
         status=status,
         request_id=said.request_id,
+        code=said.code(),
+        body=said.body,
         retryable=retryable,
         retry_after=_retry_after(headers, said, text),
     )

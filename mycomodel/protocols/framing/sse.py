@@ -1,63 +1,81 @@
-"""Server-sent events, by the WHATWG rules. Time is linear in the input, however it is split."""
+"""Server-sent events.
+
+The WHATWG rules skip any line that they do not know, and with it a proxy's error or a damaged
+event. Here such lines are handed on as a `STRAY` frame, and blanks before a line are passed over.
+"""
 
 from io import BytesIO
 
 from mycomodel.errors import MalformedResponseError
+from mycomodel.protocols.framing import MAX_FRAME_BYTES, STRAY, Frame, Framing
 
-MAX_EVENT_BYTES = 64 * 1024 * 1024
 BOM = b"\xef\xbb\xbf"
 _CR, _LF = b"\r\n"
-# The rules would skip these lines, but some servers report a failure so and then end as usual.
-_STRAY_ERRORS = (b"error:", b'{"erro')
-
-Event = tuple[bytes, bytes]
-"""An event's name, empty if it has none, and its data."""
 
 
 class EventParser:
-    """Bytes in, events out. Ids and retry times mean nothing here, so they are skipped."""
+    """Ids and retry times mean nothing here, so they are skipped."""
 
     def __init__(self) -> None:
         self._open_line = bytearray()
         self._name = b""
         self._data: list[bytes] = []
+        self._stray: list[bytes] = []
         self._held = 0  # An upper bound on the bytes of the unfinished event.
         self._at_start = True
         self._after_cr = False
 
-    def feed(self, chunk: bytes) -> list[Event]:
-        """The events that this chunk completes."""
-        events = []
-        name, data = self._name, self._data
-        for line in self._lines(chunk):
+    def feed(self, chunk: bytes) -> list[Frame]:
+        frames: list[Frame] = []
+        self._take(self._lines(chunk), frames)
+        most = self._held + len(chunk)
+        if not (self._data or self._stray):
+            self._held = len(self._open_line)
+        elif frames:
+            self._held = len(self._open_line) + sum(map(len, self._data + self._stray))
+        else:
+            self._held = most
+        if most > MAX_FRAME_BYTES:
+            self._check_size(frames)
+        return frames
+
+    def flush(self) -> list[Frame]:
+        return self.feed(b"\r\r")
+
+    def _take(self, lines: list[bytes], frames: list[Frame]) -> None:
+        name, data, stray = self._name, self._data, self._stray
+        for line in lines:
             head = line[:6]
             if head == b"data: ":
                 data.append(line[6:-1])
             elif head == b"\n":
-                if data:
-                    events.append((name, b"\n".join(data)))
+                if stray:
+                    frames.append((STRAY, b"\n".join(stray)))
+                    stray.clear()
+                if data or name:
+                    frames.append((name, b"\n".join(data)))
                     data.clear()
-                name = b""
-            elif head == b"event:" or head == b"event\n":
-                name = line[6:-1].removeprefix(b" ")
-            elif head[:5] in (b"data:", b"data\n"):
-                data.append(line[5:-1])
-            elif head in _STRAY_ERRORS:
-                events.append((b"error", line.removeprefix(b"error:").strip()))
+                    name = b""
+            elif head == b"event:":
+                name = line[6:].strip()
+            else:
+                name = self._take_uncommon(line, name, frames)
         self._name = name
 
-        most = self._held + len(chunk)
-        if data and not events:
-            self._held = most
-        else:
-            self._held = len(self._open_line) + (sum(map(len, data)) if data else 0)
-        if most > MAX_EVENT_BYTES:
-            self._check_size(events)
-        return events
-
-    def flush(self) -> list[Event]:
-        """The event that the body's end left without its blank line. It may be cut."""
-        return self.feed(b"\r\r")
+    def _take_uncommon(self, line: bytes, name: bytes, frames: list[Frame]) -> bytes:
+        """Returns the event's name."""
+        if line[:1] in b" \t":
+            self._name = name
+            self._take([line.lstrip(b" \t")], frames)
+            return self._name
+        field, _, value = line[:-1].partition(b":")
+        if field == b"data":
+            self._data.append(value)
+        elif field == b"error":
+            frames.append((field, value.strip()))
+        elif field not in (b"", b"id", b"retry", b"event"):
+            self._stray.append(line[:-1])
+        return name
 
     def _lines(self, chunk: bytes) -> list[bytes]:
         """The lines that this chunk completes, each ending in a line feed."""
@@ -79,8 +97,11 @@ class EventParser:
             self._open_line += rest
         return lines
 
-    def _check_size(self, events: list[Event]) -> None:
-        if max([self._held, *(len(data) for _, data in events)]) > MAX_EVENT_BYTES:
+    def _check_size(self, frames: list[Frame]) -> None:
+        if max([self._held, *(len(data) for _, data in frames)]) > MAX_FRAME_BYTES:
             raise MalformedResponseError(
-                f"one event is over the limit of {MAX_EVENT_BYTES >> 20} MB"
+                f"one event is over the limit of {MAX_FRAME_BYTES >> 20} MB"
             )
+
+
+SSE = Framing("text/event-stream", EventParser)

@@ -4,22 +4,25 @@ Servers disagree on what names an item: one gives no index, one gives all calls 
 and one changes the id from event to event. So the id is tried first, and then the index.
 """
 
-from typing import Any
+from collections.abc import Sequence
 
 from mycomodel.parts import ContentKind
 from mycomodel.protocols.decoding.builder import Block
+from mycomodel_wire import responses as wire
 
 
 class Item:
     """An output item. `latest` is its newest description on the wire."""
 
-    __slots__ = ("block", "id", "is_done", "latest", "summaries")
+    __slots__ = ("block", "id", "is_done", "latest", "parts", "summaries")
 
-    def __init__(self, latest: Any, block: Block) -> None:
+    def __init__(self, latest: wire.Item, block: Block) -> None:
         self.latest = latest
         self.id = latest.id
         self.block = block
-        self.summaries: dict[object, Block] = {}
+        self.summaries: dict[int, Block] = {}
+        self.parts: dict[int, str] = {}
+        """The final text of each content part, from its `done` event."""
         self.is_done = False
 
     @property
@@ -27,7 +30,7 @@ class Item:
         return self.block.kind is ContentKind.TEXT and not self.is_done
 
 
-class Shelf:
+class ItemIndex:
     """The items of one kind."""
 
     def __init__(self) -> None:
@@ -48,12 +51,12 @@ class Shelf:
         newest = self.items[-1] if self.items and not isinstance(index, int) else None
         return self._by_id.get(id) or item or newest
 
-    def repeated(self, described: Any, index: object) -> Item | None:
+    def repeated(self, described: wire.Item, index: object) -> Item | None:
         """The item that an announcement has made before, if any."""
         item = self._by_index.get(index)
         return item if item and _ids(described)[:1] == _ids(item.latest)[:1] != [] else None
 
-    def for_done(self, described: Any, index: object) -> Item | None:
+    def for_done(self, described: wire.Item, index: object) -> Item | None:
         """The item that a final description belongs to; `None` if it was never announced."""
         at_index = self._by_index.get(index)
         if at_index and at_index.is_done:
@@ -63,7 +66,7 @@ class Shelf:
         named = self._named(described)
         return named if named and not (named.is_done and at_index) else at_index
 
-    def for_output(self, described: list[Any]) -> list[Item | None]:
+    def for_output(self, described: Sequence[wire.Item]) -> list[Item | None]:
         """The items that the terminal event lists: by id, and the rest in order."""
         unclaimed = dict.fromkeys(self.items)
         found: list[Item | None] = []
@@ -75,9 +78,9 @@ class Shelf:
         rest = iter(unclaimed)
         return [item or next(rest, None) for item in found]
 
-    def _named(self, described: Any) -> Item | None:
+    def _named(self, described: wire.Item) -> Item | None:
         return next(filter(None, map(self._by_id.get, _ids(described))), None)
 
 
-def _ids(described: Any) -> list[str]:
+def _ids(described: wire.Item) -> list[str]:
     return [id for id in (getattr(described, "call_id", None), described.id) if id]

@@ -5,33 +5,32 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 
 from mycomodel.errors import GenerateError
-from mycomodel.protocols.encoding.options import OUTPUT_NAME, Call
+from mycomodel.protocols.encoding.options import OUTPUT_NAME, ResolvedOptions
 from mycomodel.protocols.encoding.schemas import openai_schema
-from mycomodel.protocols.responses.turns import ResponsesTranscript
+from mycomodel.protocols.encoding.thinking import openai_effort
+from mycomodel.protocols.encoding.turns import Conversation
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
 from mycomodel_wire import responses as wire
 
 
-def build_request(call: Call, transcript: ResponsesTranscript) -> wire.Request:
-    if call.stop_sequences:
-        raise GenerateError(f"{call.spec.protocol} has no stop_sequences")
-    least = call.dialect.least_output_tokens
-    if call.max_output_tokens and call.max_output_tokens < least:
+def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.Request:
+    least = options.dialect.least_output_tokens
+    if options.max_output_tokens and options.max_output_tokens < least:
         raise GenerateError(f"max_output_tokens must be at least {least} on this server")
     return wire.Request(
-        model=call.spec.api_id,
+        model=options.spec.api_id,
         stream=True,
         store=False,
-        include=["reasoning.encrypted_content"] if call.dialect.encrypts_reasoning else UNSET,
-        instructions=call.system_prompt or UNSET,
-        tools=[_tool(tool) for tool in call.tools] or UNSET,
-        input=transcript.items,
-        tool_choice=_tool_choice(call),
-        reasoning=_reasoning(call),
-        text=_text(call),
-        max_output_tokens=call.max_output_tokens,
-        temperature=call.temperature,
-        top_p=call.top_p,
+        include=["reasoning.encrypted_content"] if options.dialect.encrypts_reasoning else UNSET,
+        instructions=options.system_prompt or UNSET,
+        tools=[_tool(tool) for tool in options.tools] or UNSET,
+        input=conversation.earlier + conversation.recent,
+        tool_choice=_tool_choice(options),
+        reasoning=_reasoning(options),
+        text=_text(options),
+        max_output_tokens=options.max_output_tokens,
+        temperature=options.temperature,
+        top_p=options.top_p,
     )
 
 
@@ -44,22 +43,24 @@ def _tool(tool: Tool) -> wire.Tool:
     )
 
 
-def _tool_choice(call: Call) -> Any:
-    if isinstance(call.tool_choice, ToolSpec):
-        return wire.ChooseFunction(name=call.tool_choice.name)
-    return call.tool_choice
+def _tool_choice(options: ResolvedOptions) -> Any:
+    if isinstance(options.tool_choice, ToolSpec):
+        return wire.ChooseFunction(name=options.tool_choice.name)
+    return options.tool_choice
 
 
-def _reasoning(call: Call) -> wire.ReasoningConfig | UnsetType:
-    effort = call.openai_effort()
+def _reasoning(options: ResolvedOptions) -> wire.ReasoningConfig | UnsetType:
+    effort = openai_effort(options.thinking)
     if not effort:
         return UNSET
     # Thinking is shown only if a summary is asked for.
-    return wire.ReasoningConfig(effort=effort, summary=UNSET if call.declines_thinking else "auto")
+    return wire.ReasoningConfig(
+        effort=effort, summary=UNSET if options.thinking.declined else "auto"
+    )
 
 
-def _text(call: Call) -> wire.TextConfig | UnsetType:
-    if call.output_schema is None:
+def _text(options: ResolvedOptions) -> wire.TextConfig | UnsetType:
+    if options.output_schema is None:
         return UNSET
-    schema, strict = call.adapted_schema(openai_schema)
+    schema, strict = options.adapted_schema(openai_schema)
     return wire.TextConfig(format=wire.Format(name=OUTPUT_NAME, schema=schema, strict=strict))

@@ -5,17 +5,18 @@ from typing import Any
 
 import msgspec
 
-from mycomodel._util import json_text
 from mycomodel.content import Citation
-from mycomodel.errors import MalformedResponseError
+from mycomodel.errors import ExecutionError
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
-from mycomodel.protocols.decoding.builder import Block, Reply
-from mycomodel.protocols.decoding.counting import CountReader
-from mycomodel.protocols.decoding.reader import Reader, by_tag, has_tag, shaped
-from mycomodel.protocols.encoding.turns import Transcript, is_blank
+from mycomodel.protocols.decoding.builder import Block
+from mycomodel.protocols.decoding.logprobs import read_logprobs
+from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.decoding.values import by_tag, convert_or_fail, has_tag, unsupported_output
 from mycomodel.protocols.failures import classify
-from mycomodel.protocols.responses.items import Item, Shelf
+from mycomodel.protocols.responses.hosted import HostedItem, is_hosted, require_none_for_the_client
+from mycomodel.protocols.responses.items import Item, ItemIndex
+from mycomodel.tools import ProviderTool
 from mycomodel_wire import responses as wire
 
 _ITEMS = by_tag(wire.Item)
@@ -25,132 +26,183 @@ _KINDS: dict[type, ContentKind | None] = {
     wire.ImageItem: ContentKind.IMAGE,
     wire.CallItem: None,
 }
-# The kind of item that each delta adds to.
-_TARGETS = {
-    wire.TextDelta: wire.MessageItem,
-    wire.ArgumentsDelta: wire.CallItem,
-    wire.ReasoningDelta: wire.ReasoningItem,
-    wire.SummaryDelta: wire.ReasoningItem,
-}
-_ENDINGS = {wire.Completed: "completed", wire.Incomplete: "incomplete", wire.Failed: "failed"}
+_UNFINISHED = ("in_progress", "incomplete")
+_LEAST_WINDOW = 2048
 
 
-class ResponsesReader(Reader):
+class ResponsesReader(Reader[wire.Event]):
     decoder = msgspec.json.Decoder(wire.Event)
     tags = by_tag(wire.Event)
 
-    def __init__(self, transcript: Transcript, limit: int | None, reply: Reply) -> None:
-        super().__init__(transcript, limit, reply)
-        self._items: list[Item] = []
-        self._shelves: dict[type, Shelf] = defaultdict(Shelf)
+    def __init__(self, context: ReplyContext) -> None:
+        super().__init__(context)
+        self._items: list[Item | HostedItem] = []
+        self._indexes: dict[type, ItemIndex] = defaultdict(ItemIndex)
+        self._hosted: dict[str, HostedItem] = {}
 
-    def on_event(self, event: Any) -> None:
-        kind = type(event)
-        if kind in _TARGETS:
-            item = self._item_of(event, _TARGETS[kind])
-            if kind is wire.SummaryDelta:
-                self.reply.add(self._summary(item, event.summary_index or 0), event.delta)
-            else:
-                self.reply.add(item.block, event.delta)
-        elif kind is wire.ItemAdded or kind is wire.ItemDone:
-            self._on_item(event.item, event.output_index, is_done=kind is wire.ItemDone)
-        elif kind is wire.ArgumentsDone:
-            self._complete_call(self._item_of(event, wire.CallItem).block, event.arguments)
-        elif kind is wire.RefusalDelta:
-            self.refusal += filter(None, [event.delta])
-        elif kind is wire.AnnotationAdded:
-            self._cite(self._item_of(event, wire.MessageItem).block, event.annotation)
-        elif kind is wire.Created:
-            self.reply.model = event.response.model if event.response else None
-        elif kind in _ENDINGS:
-            self._on_end(event.response, _ENDINGS[kind])
-        elif kind is wire.Error:
-            raise classify.in_stream(msgspec.to_builtins(event))
+    def on_event(self, event: wire.Event) -> None:
+        builder = self.builder
+        if type(event) is wire.TextDelta:
+            item = self._item_of(wire.MessageItem, event.item_id, event.output_index)
+            builder.add(item.block, event.delta)
+        elif type(event) is wire.ArgumentsDelta:
+            item = self._item_of(wire.CallItem, event.item_id, event.output_index)
+            builder.add(item.block, event.delta)
+        elif type(event) is wire.SummaryDelta:
+            item = self._item_of(wire.ReasoningItem, event.item_id, event.output_index)
+            builder.add(self._summary(item, event.summary_index or 0), event.delta)
+        elif type(event) is wire.ReasoningDelta:
+            item = self._item_of(wire.ReasoningItem, event.item_id, event.output_index)
+            builder.add(item.block, event.delta)
+        elif type(event) is wire.ItemAdded:
+            self._on_item(event.item, event.output_index, is_done=False)
+        elif type(event) is wire.ItemDone:
+            self._on_item(event.item, event.output_index, is_done=True)
+        else:
+            self._on_uncommon_event(event)
+
+    def on_undecoded(self, event: dict[str, Any]) -> None:
+        tag = event.get("type")
+        if has_tag(event, self.tags):
+            super().on_undecoded(event)
+        elif tag in ("response.reasoning_part.added", "response.reasoning_part.done"):
+            pass  # vLLM's name for the content parts of reasoning, which its item repeats.
+        elif str(event.get("item_id")) not in self._hosted:
+            self.skip(event)
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if "output" not in body:
-            raise MalformedResponseError(f"the JSON is no response; {classify.CHECK_ADDRESS}")
-        self._on_end(shaped(body, wire.Response), "completed")
+            raise self.not_a_reply(body)
+        self._on_end(convert_or_fail(body, wire.Response), "completed")
 
-    def _item_of(self, event: Any, kind: type) -> Item:
-        item = self._shelves[kind].for_delta(event.item_id, event.output_index)
-        return item or self._new_item(kind(id=event.item_id), event.output_index)
+    def _on_uncommon_event(self, event: wire.Event) -> None:
+        if type(event) is wire.TextDone:
+            item = self._item_of(wire.MessageItem, event.item_id, event.output_index)
+            self._on_part_done(item, event.content_index, event.text)
+            self.logprobs += read_logprobs(event.logprobs)
+        elif type(event) is wire.PartDone:
+            if event.part and event.part.type == "output_text":
+                item = self._item_of(wire.MessageItem, event.item_id, event.output_index)
+                self._on_part_done(item, event.content_index, event.part.text)
+            elif event.part:
+                self._on_other_part(event.part)
+        elif type(event) is wire.ArgumentsDone:
+            call = self._item_of(wire.CallItem, event.item_id, event.output_index).block
+            self.builder.complete_call(call, event.arguments or "")
+            call.closed = True
+        elif type(event) is wire.Created:
+            self.builder.model = event.response.model if event.response else None
+        elif type(event) is wire.Completed:
+            self._on_end(event.response, "completed")
+        elif type(event) is wire.SummaryDone:
+            item = self._item_of(wire.ReasoningItem, event.item_id, event.output_index)
+            self.builder.complete(self._summary(item, event.summary_index or 0), event.text or "")
+        elif type(event) is wire.ReasoningDone:
+            item = self._item_of(wire.ReasoningItem, event.item_id, event.output_index)
+            self.builder.complete(item.block, event.text or "")
+        elif type(event) is wire.RefusalDelta:
+            self.refusal += filter(None, [event.delta])
+        elif type(event) is wire.RefusalDone:
+            self._on_other_part(wire.MessagePart(refusal=event.refusal))
+        elif type(event) is wire.AnnotationAdded:
+            item = self._item_of(wire.MessageItem, event.item_id, event.output_index)
+            self._cite(item.block, event.annotation)
+        elif type(event) is wire.Incomplete:
+            self._on_end(event.response, "incomplete")
+        elif type(event) is wire.Failed:
+            self._on_end(event.response, "failed")
+        elif type(event) is wire.AudioDelta or type(event) is wire.TranscriptDelta:
+            raise unsupported_output("audio")
+        elif type(event) is wire.Error:
+            raise classify.in_stream(self.frame[1])
 
-    def _new_item(self, described: Any, index: object) -> Item:
+    def _item_of(self, kind: type[wire.Item], id: str | None, index: int | None) -> Item:
+        return self._indexes[kind].for_delta(id, index) or self._new_item(kind(id=id), index)
+
+    def _new_item(self, described: wire.Item, index: int | None) -> Item:
         kind = type(described)
-        item = Item(described, self.reply.block(_KINDS[kind], getattr(described, "name", "") or ""))
+        name = described.name if isinstance(described, wire.CallItem) else None
+        item = Item(described, self.builder.block(_KINDS[kind], name or ""))
         last = self._items[-1] if self._items else None
         # Reasoning that begins inside an open message led to it, and must go back before it.
-        precedes = kind is wire.ReasoningItem and last and last.is_open_message
+        precedes = kind is wire.ReasoningItem and isinstance(last, Item) and last.is_open_message
         self._items.insert(-1 if precedes else len(self._items), item)
-        self._shelves[kind].add(item, index)
-        if item.block.name:
-            self.reply.open(item.block)
+        self._indexes[kind].add(item, index)
+        self.has_hidden_output |= kind is wire.ReasoningItem
+        if name:
+            self.builder.open(item.block)
         return item
 
     def _summary(self, item: Item, index: int) -> Block:
         if index not in item.summaries:
-            item.summaries[index] = self.reply.block(ContentKind.THINKING)
+            item.summaries[index] = self.builder.block(ContentKind.THINKING)
         return item.summaries[index]
 
-    def _on_item(self, raw: dict[str, Any], index: object, is_done: bool) -> None:
+    def _on_item(self, raw: dict[str, Any], index: int | None, is_done: bool) -> None:
         if not has_tag(raw, _ITEMS):
+            self._on_other_item(raw, index, is_done)
             return
-        described = shaped(raw, _ITEMS[raw["type"]])
-        shelf = self._shelves[type(described)]
-        known = shelf.for_done(described, index) if is_done else shelf.repeated(described, index)
+        described: wire.Item = convert_or_fail(raw, _ITEMS[raw["type"]])
+        items = self._indexes[type(described)]
+        known = items.for_done(described, index) if is_done else items.repeated(described, index)
         item = known or self._new_item(described, index)
         if is_done:
             self._finish_item(item, described)
 
-    def _finish_item(self, item: Item, described: Any) -> None:
-        """Emit whatever the final description holds that the deltas did not."""
-        if item.is_done:
-            if isinstance(described, wire.ReasoningItem) and not item.latest.encrypted_content:
-                item.latest = described
+    def _on_other_item(self, raw: dict[str, Any], index: int | None, is_done: bool) -> None:
+        if not is_hosted(raw.get("type")):
+            self.skip(raw)
             return
-        item.latest, item.is_done = described, True
-        reply, block = self.reply, item.block
+        names = str(raw.get("id") or f"{raw['type']} {index}"), f"{raw['type']} {index}"
+        if not (item := self._hosted.get(names[0]) or self._hosted.get(names[1])):
+            self.builder.count_block()
+            self._items.append(item := HostedItem(raw))
+            self.has_hidden_output = True
+        self._hosted.update(dict.fromkeys(names, item))
+        if not item.is_done:
+            item.latest, item.is_done = raw, is_done
+
+    def _on_part_done(self, item: Item, index: int | None, text: str | None) -> None:
+        item.parts[index or 0] = text or ""
+        if not item.block.pieces and not index:
+            self.builder.complete(item.block, text or "")
+
+    def _on_other_part(self, part: wire.MessagePart) -> None:
+        if part.refusal and not self.refusal:
+            self.refusal.append(part.refusal)
+        elif part.text is None and part.type not in (None, "refusal", "output_text"):
+            raise unsupported_output(f"a content part of type {part.type}")
+
+    def _finish_item(self, item: Item, described: wire.Item) -> None:
+        """Emit whatever a final description holds that the deltas and earlier ones did not."""
+        builder, block, was_done = self.builder, item.block, item.is_done
+        has_blob = isinstance(item.latest, wire.ReasoningItem) and item.latest.encrypted_content
+        if not was_done or (isinstance(described, wire.ReasoningItem) and not has_blob):
+            item.latest, item.is_done = described, True
         match described:
             case wire.MessageItem(content=parts):
-                self._complete_text(block, "".join([part.text or "" for part in parts or ()]))
+                builder.complete_text(block, "".join([part.text or "" for part in parts or ()]))
                 self.is_cut |= described.status == "incomplete"
-                already_cited = bool(block.citations)
+                is_cited, has_logprobs = bool(block.citations), bool(self.logprobs)
                 for part in parts or ():
-                    if part.refusal and not self.refusal:
-                        self.refusal.append(part.refusal)
-                    for annotation in () if already_cited else part.annotations or ():
+                    self._on_other_part(part)
+                    self.logprobs += () if has_logprobs else read_logprobs(part.logprobs)
+                    for annotation in () if is_cited else part.annotations or ():
                         self._cite(block, annotation)
             case wire.CallItem():
                 block.name = block.name or described.name or ""
-                reply.open(block)
-                self._complete_call(block, described.arguments)
+                builder.open(block)
+                builder.complete_call(block, described.arguments or "")
+                block.closed = described.status not in _UNFINISHED
                 self.is_cut |= described.status == "incomplete"
             case wire.ReasoningItem() if not (block.pieces or item.summaries):
                 for index, thought in enumerate(described.summary or ()):
-                    reply.add(self._summary(item, index), thought.text or "")
-                reply.add(
-                    block, "".join([thought.text or "" for thought in described.content or ()])
-                )
-            case wire.ImageItem() if described.result:
+                    builder.add(self._summary(item, index), thought.text or "")
+                builder.add(block, "".join([each.text or "" for each in described.content or ()]))
+            case wire.ImageItem() if described.result and not block.pieces:
                 form = described.output_format or "png"
                 media_type = "image/svg+xml" if form == "svg" else f"image/{form}"
-                reply.add(block, f"data:{media_type};base64,{described.result}")
-
-    def _complete_text(self, block: Block, text: str) -> None:
-        if not self.reply.complete(block, text):
-            final = "".join(json_text.mend_surrogates(text).split())
-            if not "".join(block.text.split()).startswith(final):
-                raise MalformedResponseError("the reply's final text differs from its deltas")
-
-    def _complete_call(self, call: Block, arguments: str | None) -> None:
-        if arguments and not self.reply.complete(call, arguments):
-            try:
-                if json_text.decode(arguments) == json_text.decode(call.text):
-                    return
-            except ValueError:
-                pass
-            raise MalformedResponseError(f"the call of {call.name!r} differs from its deltas")
+                builder.add(block, f"data:{media_type};base64,{described.result}")
 
     def _cite(self, block: Block, note: wire.Annotation | None) -> None:
         if note:
@@ -161,11 +213,14 @@ class ResponsesReader(Reader):
                 end_index=note.end_index,
                 file_id=note.file_id,
             )
-            self.reply.cite(block, citation)
+            self.builder.cite(block, citation)
 
     def _on_end(self, response: wire.Response, ending: str) -> None:
-        self.reply.model = self.reply.model or response.model
-        if usage := response.usage:
+        self.builder.model = self.builder.model or response.model
+        self.response_id = response.id
+        self.metadata["service_tier"] = response.service_tier
+        self.note_transformations(response.input_transformations)
+        if usage := self.usage.read(response.usage, wire.Usage):
             inputs = usage.input_tokens_details or wire.InputDetails()
             outputs = usage.output_tokens_details or wire.OutputDetails()
             self.usage.report(
@@ -180,61 +235,93 @@ class ResponsesReader(Reader):
         if response.error or status == "failed":
             raise classify.in_stream(response.error or "the response failed")
         if status in ("queued", "in_progress"):
-            raise classify.interrupted(status)
+            raise ExecutionError(f"the server interrupted the reply: {status}", retryable=True)
         self._reconcile(response.output or [])
         details = response.incomplete_details
-        self.stop = (details and details.reason) or status
-        # Local servers call a cut reply completed; only its length gives it away.
-        self.is_cut |= bool(usage and self.limit and usage.output_tokens == self.limit)
-        self.ended = True
+        self.stops.append((details and details.reason) or status)
+        self.is_cut |= self._has_used_all_tokens()
+        self.terminated = True
+
+    def _has_used_all_tokens(self) -> bool:
+        """Local servers call a cut reply completed, so only its length gives it away."""
+        if not (usage := self.usage.total()):
+            return False
+        total, window = (
+            usage.input_tokens + usage.output_tokens,
+            self.options.spec.context_window_tokens,
+        )
+        if usage.output_tokens == self.options.output_limit:
+            return True
+        if self.options.dialect.reports_cuts or self.builder.calls:
+            return False
+        # A window that we were not told is nearly always a power of two.
+        fills_a_window = total == window or (total >= _LEAST_WINDOW and total.bit_count() == 1)
+        return fills_a_window and not self.builder.text().rstrip().endswith(tuple(".!?。！？`}"))  # noqa: RUF001
 
     def _reconcile(self, output: list[dict[str, Any]]) -> None:
         """Finish the items that the stream left open or never sent."""
-        listed = [shaped(raw, _ITEMS[raw["type"]]) for raw in output if has_tag(raw, _ITEMS)]
+        listed: list[wire.Item] = [
+            convert_or_fail(raw, _ITEMS[raw["type"]]) for raw in output if has_tag(raw, _ITEMS)
+        ]
         matches = {
-            kind: iter(self._shelves[kind].for_output([i for i in listed if type(i) is kind]))
+            kind: iter(self._indexes[kind].for_output([i for i in listed if type(i) is kind]))
             for kind in set(map(type, listed))
         }
-        for described in listed:
-            item = next(matches[type(described)]) or self._new_item(described, None)
-            self._finish_item(item, described)
+        known = iter(listed)
+        for index, raw in enumerate(output):
+            if has_tag(raw, _ITEMS):
+                described = next(known)
+                item = next(matches[type(described)]) or self._new_item(described, None)
+                self._finish_item(item, described)
+            else:
+                self._on_other_item(raw, index, is_done=True)
 
     def settle(self) -> None:
+        offered = {t.definition.get("type") for t in self.options.tools if type(t) is ProviderTool}
+        hosted = [item for item in self._items if isinstance(item, HostedItem)]
+        require_none_for_the_client(
+            hosted, ran_on_server="x_search" in offered and "custom" not in offered
+        )
         for item in self._items:
+            if isinstance(item, HostedItem):
+                continue
+            if item.parts:
+                text = "".join(item.parts[index] for index in sorted(item.parts))
+                if text not in self.builder.received(item.block):
+                    self.builder.complete_text(item.block, text)
             if isinstance(item.latest, wire.CallItem):
-                self.reply.open(item.block)  # Raises for a call that never got a name.
+                self.builder.open(item.block)  # Raises for a call that never got a name.
                 if not item.is_done and not item.block.pieces:
-                    self._complete_call(item.block, item.latest.arguments)
+                    self.builder.complete_call(item.block, item.latest.arguments or "")
 
     def layout(self) -> list[Piece]:
-        pieces = [piece for item in self._items if (piece := _piece(item))]
-        if self.transcript.call.dialect.signs_thinking:  # Claude, behind a gateway.
+        pieces = [piece for item in self._items if (piece := self._piece(item))]
+        if self.options.dialect.signs_thinking:  # Claude, behind a gateway.
             return [p for p in pieces if p.kind != "reasoning" or "encrypted_content" in p.state]
         return pieces
 
     def is_bound(self, layout: list[Piece]) -> bool:
-        is_claude = self.transcript.call.dialect.signs_thinking
+        is_claude = self.options.dialect.signs_thinking
         return is_claude and any(piece.kind == "reasoning" for piece in layout)
 
-
-class ResponsesCountReader(CountReader):
-    answer = wire.Count
-
-
-def _piece(item: Item) -> Piece | None:
-    block, state = item.block, dict[str, Any]()
-    match latest := item.latest:
-        case wire.MessageItem() if not is_blank(block.text):
-            return Piece("text", block.refs, state={"phase": latest.phase} if latest.phase else {})
-        case wire.CallItem():
-            state = {"namespace": latest.namespace} if latest.namespace else {}
-            return Piece("call", block.refs, state=state)
-        case wire.ReasoningItem():
-            if item.is_done and latest.encrypted_content:  # An earlier copy may be partial.
-                state["encrypted_content"] = latest.encrypted_content
-            if block.refs:
-                state["content"] = list(block.refs)
-            refs = tuple(ref for summary in item.summaries.values() for ref in summary.refs)
-            # A summary by itself is of no use to the provider, and is refused.
-            return Piece("reasoning", refs, state=state) if state else None
-    return None
+    def _piece(self, item: Item | HostedItem) -> Piece | None:
+        if isinstance(item, HostedItem):
+            return None
+        block, state = item.block, dict[str, Any]()
+        match latest := item.latest:
+            case wire.MessageItem():
+                return self.builder.text_piece(
+                    block, {"phase": latest.phase} if latest.phase else {}
+                )
+            case wire.CallItem():
+                state = {"namespace": latest.namespace} if latest.namespace else {}
+                return Piece("call", block.refs, state=state)
+            case wire.ReasoningItem():
+                if item.is_done and latest.encrypted_content:  # An earlier copy may be partial.
+                    state["encrypted_content"] = latest.encrypted_content
+                if block.refs:
+                    state["content"] = list(block.refs)
+                refs = tuple(ref for summary in item.summaries.values() for ref in summary.refs)
+                # A summary by itself is of no use to the provider, and is refused.
+                return Piece("reasoning", refs, state=state) if state else None
+        return None

@@ -1,46 +1,62 @@
-"""A history as Responses items. No item carries an id, since an id demands its siblings."""
+"""Turns as Responses items.
+
+No item carries its id: OpenAI rejects an item with an id unless its reasoning item is sent too.
+"""
 
 from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from mycomodel._util.media import Source
-from mycomodel.messages import AssistantMessage, Piece
-from mycomodel.protocols.encoding.attachments import Admitted, joined
-from mycomodel.protocols.encoding.turns import Transcript, WireCall, WireResult, flagged, text_at
+from mycomodel.content import Thinking
+from mycomodel.messages import Piece
+from mycomodel.protocols.encoding.attachments import Prepared, join_text, mark_as_error
+from mycomodel.protocols.encoding.options import ResolvedOptions
+from mycomodel.protocols.encoding.turns import (
+    AssistantTurn,
+    Spelling,
+    Turn,
+    UserTurn,
+    WireCall,
+    WireResult,
+    piece_text,
+)
 from mycomodel_wire import responses as wire
 
 
-class ResponsesTranscript(Transcript):
-    def takes_document(self, source: Source) -> bool:
-        return True
-
-    def write_user(self, blocks: list[Admitted]) -> None:
-        self.items.append(wire.Message(role="user", content=list(map(_part, blocks))))
-
-    def write_results(self, results: list[WireResult]) -> list[Admitted]:
-        for id, content, is_error in results:
-            blocks = flagged(content, is_error)
-            text = joined(blocks)
-            output = [_part(block) for block in blocks if block] if text is None else text
-            self.items.append(wire.FunctionCallOutput(call_id=id, output=output))
-        return []
-
-    def write_plain(self, turn: AssistantMessage, text: str, calls: list[WireCall]) -> None:
-        if text:
-            self.items.append(wire.Message(role="assistant", content=text))
-        for id, name, input in calls:
-            self.items.append(wire.FunctionCall(call_id=id, name=name, arguments=input.decode()))
-
-    def write_replayed(
-        self, turn: AssistantMessage, layout: Sequence[Piece], calls: list[WireCall]
-    ) -> None:
-        if self.call.dialect.calls_last:
-            layout = sorted(layout, key=lambda piece: piece.kind == "call")
-        self.items += [_replayed(piece, turn, calls) for piece in layout]
+def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.InputItem]:
+    items: list[wire.InputItem] = []
+    for turn in turns:
+        if isinstance(turn, UserTurn):
+            items += map(_result, turn.results)
+            if turn.content:
+                items.append(wire.Message(role="user", content=list(map(_part, turn.content))))
+        elif (layout := turn.layout) is None:
+            if turn.text:
+                items.append(wire.Message(role="assistant", content=turn.text))
+            items += map(_call, turn.calls)
+        else:
+            if options.dialect.calls_last:
+                layout = sorted(layout, key=lambda piece: piece.kind == "call")
+            items += [_piece(piece, turn) for piece in layout]
+    return items
 
 
-def _part(block: Admitted) -> wire.InputPart:
+SPELLING = Spelling(
+    spell=spell_turns,
+    takes_document=lambda *_: True,
+    result_holds_media=lambda *_: True,
+    signs_prefix=lambda options: options.dialect.signs_thinking,  # Claude, behind a gateway.
+)
+
+
+def _result(result: WireResult) -> wire.FunctionCallOutput:
+    blocks = mark_as_error(result.content) if result.is_error else result.content
+    text = join_text(blocks)
+    output = [_part(block) for block in blocks if block] if text is None else text
+    return wire.FunctionCallOutput(call_id=result.call.id, output=output)
+
+
+def _part(block: Prepared) -> wire.InputPart:
     if isinstance(block, str):
         return wire.InputText(text=block)
     if block.is_image:
@@ -50,20 +66,27 @@ def _part(block: Admitted) -> wire.InputPart:
     return wire.InputFile(filename=block.filename, file_data=block.source.as_url())
 
 
-def _replayed(piece: Piece, turn: AssistantMessage, calls: list[WireCall]) -> wire.InputItem:
+def _call(call: WireCall) -> wire.FunctionCall:
+    return wire.FunctionCall(call_id=call.id, name=call.name, arguments=call.input.decode())
+
+
+def _piece(piece: Piece, turn: AssistantTurn) -> wire.InputItem:
     state = piece.state
     if piece.kind == "text":
-        text = text_at(turn, piece.refs)
+        text = piece_text(turn.message, piece)
         return wire.Message(role="assistant", content=text, phase=state.get("phase", UNSET))
     if piece.kind == "call":
-        id, name, input = calls[piece.refs[0]]
-        return wire.FunctionCall(
-            call_id=id, name=name, arguments=input.decode(), namespace=state.get("namespace", UNSET)
-        )
-    summary = [wire.SummaryText(text=text_at(turn, [ref])) for ref in piece.refs]
-    content = [wire.ReasoningText(text=text_at(turn, [ref])) for ref in state.get("content", ())]
+        call = _call(turn.calls[piece.refs[0]])
+        call.namespace = state.get("namespace", UNSET)
+        return call
+    content = [wire.ReasoningText(text=text) for text in _thoughts(turn, state.get("content", ()))]
     return wire.Reasoning(
-        summary=summary,
+        summary=[wire.SummaryText(text=text) for text in _thoughts(turn, piece.refs)],
         content=content or UNSET,
         encrypted_content=state.get("encrypted_content", UNSET),
     )
+
+
+def _thoughts(turn: AssistantTurn, refs: Sequence[int]) -> list[str]:
+    blocks = (turn.message.content[ref] for ref in refs)
+    return [block.text for block in blocks if isinstance(block, Thinking)]

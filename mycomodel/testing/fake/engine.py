@@ -7,21 +7,19 @@ from typing import NamedTuple
 import msgspec
 
 from mycomodel.config import Protocol
-from mycomodel.messages import TurnEndReason
-from mycomodel.parts import TokenUsage
 from mycomodel.testing.fake.anthropic import rules as messages_rules
 from mycomodel.testing.fake.anthropic.reply import MessagesReply
 from mycomodel.testing.fake.checks import Json, Refused
 from mycomodel.testing.fake.completions import rules as chat_rules
 from mycomodel.testing.fake.completions.reply import ChatReply
 from mycomodel.testing.fake.error_bodies import error_body
-from mycomodel.testing.fake.reply import BYTES_PER_TOKEN, Reply, output_tokens
+from mycomodel.testing.fake.reply import BYTES_PER_TOKEN, Reply, rough_usage
 from mycomodel.testing.fake.request import Request
 from mycomodel.testing.fake.responses import rules as responses_rules
 from mycomodel.testing.fake.responses.reply import ResponsesReply
 from mycomodel.testing.fake.seals import Chain, Notary
 from mycomodel.testing.fake.servers import SERVERS, Server
-from mycomodel.testing.script import Cut, Fault, HttpError, Player, Stall, StreamError, Turn
+from mycomodel.testing.script import Cut, Fault, HttpError, Player, Stall, StreamError
 
 _MESSAGES, _RESPONSES = Protocol.ANTHROPIC_MESSAGES, Protocol.OPENAI_RESPONSES
 _CHAT = Protocol.OPENAI_COMPLETIONS
@@ -103,7 +101,7 @@ class Engine:
         step = self.player.answer(request)
         if isinstance(step, HttpError):
             return _as_error(step, request.protocol, server)
-        usage = step.usage or TokenUsage(input_tokens, _output_tokens(step, body))
+        usage = rough_usage(step, input_tokens, _output_limit(body))
         reply = _WRITERS[request.protocol](step, usage, body, server, notary, chain, self._serial)
         if body.get("stream"):
             return Answer(200, {"content-type": "text/event-stream"}, [*_stream(reply)])
@@ -138,14 +136,9 @@ def _check(request: Request, server: Server, notary: Notary, *, counting: bool) 
         raise Refused(f"The request body is malformed: {error!r}") from error
 
 
-def _output_tokens(turn: Turn, body: Json) -> int:
-    """A rough count, which reaches the request's limit only if the turn was cut by it."""
-    rough = output_tokens(turn)
+def _output_limit(body: Json) -> int | None:
     limits = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-    limit: int | None = next(filter(None, map(body.get, limits)), None)
-    if limit is None:
-        return rough
-    return limit if turn.stop is TurnEndReason.MAX_TOKENS else min(rough, limit - 1)
+    return next(filter(None, map(body.get, limits)), None)
 
 
 def _as_json(status: int, value: object) -> Answer:

@@ -7,13 +7,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from mycomodel.content import Citation, Text
+from mycomodel.content import Citation, Image, Text, Thinking
 from mycomodel.messages import ToolUse, TurnEndReason
 from mycomodel.parts import TokenUsage
 from mycomodel.testing.fake.checks import Json
 from mycomodel.testing.fake.seals import Chain, Notary
 from mycomodel.testing.fake.servers import Server
-from mycomodel.testing.script import Commentary, Fault, RawCall, Refusal, StreamError, Turn
+from mycomodel.testing.script import (
+    Commentary,
+    Fault,
+    RawCall,
+    Refusal,
+    StreamError,
+    Turn,
+    WebSearch,
+)
 
 BYTES_PER_TOKEN = 4
 
@@ -68,9 +76,21 @@ class Reply(ABC):
         return f"{prefix}{self.serial:06}{len(self.output):03}"
 
 
-def output_tokens(turn: Turn) -> int:
-    """A rough count of a turn's tokens."""
-    return sum(len(getattr(block, "text", "")) // BYTES_PER_TOKEN + 1 for block in turn.blocks)
+def rough_usage(turn: Turn, input_tokens: int, limit: int | None) -> TokenUsage:
+    """The scripted usage, or a rough one that reaches the limit only if the turn was cut by it."""
+    if turn.usage:
+        return turn.usage
+    counts = [len(getattr(block, "text", "")) // BYTES_PER_TOKEN + 1 for block in turn.blocks]
+    # What some servers do not show is reported, so that no counted token seems to be lost.
+    unseen = sum(
+        n
+        for n, block in zip(counts, turn.blocks, strict=True)
+        if isinstance(block, Thinking | WebSearch | Image)
+    )
+    output = sum(counts)
+    if limit is not None:
+        output = limit if turn.stop is TurnEndReason.MAX_TOKENS else min(output, limit - 1)
+    return TokenUsage(input_tokens, output, reasoning_tokens=min(unseen, output))
 
 
 def words(text: str) -> list[str]:

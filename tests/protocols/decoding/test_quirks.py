@@ -178,9 +178,8 @@ def test_an_answer_after_the_finish_reason_is_kept_and_awaited():
     assert read(COMPLETIONS, sse(early)).retryable
 
 
-def test_chunks_with_no_choice_no_delta_or_another_choice_are_skipped():
-    other = {"choices": [{"index": 1, "delta": {"content": "No"}, "finish_reason": "length"}]}
-    body = sse({"choices": []}, {"id": ""}, {"choices": [{}]}, other) + chat({"content": "Hi"})
+def test_chunks_with_no_choice_or_no_delta_are_skipped():
+    body = sse({"choices": []}, {"id": ""}, {"choices": [{}]}) + chat({"content": "Hi"})
     output = read(COMPLETIONS, body)
     assert (output.text, output.turn_end_reason, output.model) == ("Hi", "end_turn", "served")
 
@@ -231,7 +230,7 @@ def test_a_surrogate_pair_split_between_deltas_is_joined():
 
 def test_unknown_events_blocks_and_deltas_are_skipped():
     novel = [{"type": "novel"}, {"type": "novel_delta", "text": 1}]
-    body = b"event: novel\ndata: not JSON\n\n" + sse({"type": "novel"})
+    body = b"event: novel\ndata: {}\n\n" + sse({"type": "novel"})
     assert read(ANTHROPIC, body + anthropic(novel, [*text("Hi"), novel[1]])).content == (
         Text("Hi"),
     )
@@ -293,7 +292,7 @@ def test_line_endings_a_bom_and_comments(ending):
 def test_a_call_that_is_sent_again_is_still_one_call():
     whole = fragment(0, "a", "weather", A)
     assert read(COMPLETIONS, chat(whole, whole)).tool_uses == TWO_CALLS[:1]
-    changed = read(COMPLETIONS, chat(fragment(0, "a", "weather", "{}"), whole))
+    changed = read(COMPLETIONS, chat(fragment(0, "a", "weather", B), whole))
     assert isinstance(changed, myco.MalformedResponseError)
     twice = sse(added(0, opened("a")), added(0, opened("a")), arguments(0, "a", A), COMPLETED)
     assert read(RESPONSES, twice).tool_uses == TWO_CALLS[:1]

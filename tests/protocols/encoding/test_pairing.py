@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import mycomodel as myco
 from mycomodel import AssistantMessage, ToolResult, ToolResults, ToolUse, history
-from mycomodel.testing import histories
+from mycomodel.testing import Turn, histories, strategies
+from mycomodel.testing.offline import ENDPOINTS, _codec, reply_to
 from tests.support import ANTHROPIC, PROTOCOLS, RESPONSES, codec, config, sent
 
 each_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -37,9 +38,8 @@ def items_of(protocol, messages):
     return body["input" if protocol is RESPONSES else "messages"]
 
 
-def calls_and_results(protocol, messages):
+def calls_and_results(protocol, items):
     """Two lists of (id, serial number)."""
-    items = items_of(protocol, messages)
     if protocol is ANTHROPIC:
         blocks = [block for item in items for block in item["content"]]
         calls = [(b["id"], b["input"]) for b in blocks if b["type"] == "tool_use"]
@@ -60,12 +60,39 @@ def calls_and_results(protocol, messages):
 @each_protocol
 @given(histories(replay=False).map(numbered))
 def test_result_j_carries_the_id_of_call_j_and_ids_are_unique(protocol, messages):
-    calls, results = calls_and_results(protocol, messages)
+    calls, results = calls_and_results(protocol, items_of(protocol, messages))
     expected = sum(len(m.tool_uses) for m in messages if isinstance(m, AssistantMessage))
     assert calls == results
     assert [serial for _, serial in calls] == list(range(expected))
     assert len({id for id, _ in calls}) == expected
     assert all(re.fullmatch("[a-zA-Z0-9]{9}", id) for id, _ in calls)
+
+
+@pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda e: f"{e.protocol}-{e.server}")
+@given(st.lists(st.tuples(st.integers(1, 4), st.booleans()), min_size=1, max_size=4), st.data())
+def test_results_pair_with_the_calls_of_replayed_turns(endpoint, rounds, data):
+    messages, serial = [myco.UserMessage("Go.")], 0
+    for count, thinks_between in rounds:
+        numbers = range(serial, serial := serial + count)
+        blocks = [myco.Thinking("Hm.")]
+        for n in numbers:
+            blocks += [myco.Thinking("And.")] if thinks_between and n != numbers[0] else []
+            blocks.append(ToolUse("search", {"n": n}))
+        messages.append(reply_to(messages, endpoint, Turn(*blocks)))
+        assert messages[-1].replay
+        drawn = {n: data.draw(strategies.tool_results()) for n in numbers}
+        messages.append(
+            ToolResults(
+                ToolResult([myco.Text(f"<result {n}>"), *r.content], r.is_error)
+                for n, r in drawn.items()
+            )
+        )
+    body = sent(_codec(endpoint), messages)
+    assert body != sent(_codec(endpoint), history.without_replay(messages))
+    calls, results = calls_and_results(endpoint.protocol, body.get("input") or body["messages"])
+    assert calls == results
+    assert [n for _, n in calls] == list(range(serial))
+    assert len({id for id, _ in calls}) == serial
 
 
 @each_protocol

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import mycomodel as myco
-from mycomodel.protocols.dialects import SERVERS
+from mycomodel.providers.table import PROVIDERS
 from mycomodel.testing import histories
 from schemas import upstream
 from tests.protocols.test_replay import answered
@@ -71,7 +71,7 @@ OPTIONS = st.fixed_dictionaries(
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @settings(max_examples=settings().max_examples // 3)
-@given(histories(max_turns=3), OPTIONS, st.sampled_from(sorted(SERVERS)), st.data())
+@given(histories(max_turns=3), OPTIONS, st.sampled_from(sorted(PROVIDERS)), st.data())
 def test_any_request_fits(protocol, messages, options, dialect, data):
     modes = ["none", "adaptive", "budget"] if protocol is ANTHROPIC else ["none", "effort"]
     model = codec(protocol, dialect=dialect, thinking=data.draw(st.sampled_from(modes)))

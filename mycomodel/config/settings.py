@@ -1,52 +1,27 @@
-"""Which model to call, where, and how."""
+"""The configuration of a model. Each class can be read from plain data by `msgspec.convert`."""
 
 import math
-import re
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from enum import StrEnum
-from typing import TYPE_CHECKING, Any, TypedDict
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, convert
 from msgspec.structs import force_setattr
 
+from mycomodel._util.redaction import public_url
 from mycomodel._util.type_checks import require, require_member
-from mycomodel.tools import Tool, ToolSpec, checked_tool
+from mycomodel.config.dialect import Dialect
+from mycomodel.config.enums import Effort, Protocol, ThinkingMode
+from mycomodel.tools import ProviderTool, Tool, ToolSpec, checked_tool
 
+AuthToken = str | Callable[[], str | Awaitable[str]]
+"""A token, or a function (sync or async) that is asked for one at each attempt."""
+
+# msgspec cannot convert to these types, so at run time `__post_init__` checks them instead.
 if TYPE_CHECKING:
-    from mycomodel.protocols.dialects import Dialect
-
-
-class Protocol(StrEnum):
-    """A wire protocol."""
-
-    ANTHROPIC_MESSAGES = "anthropic-messages"
-    OPENAI_RESPONSES = "openai-responses"
-    OPENAI_COMPLETIONS = "openai-completions"
-
-
-class ThinkingMode(StrEnum):
-    """How a model is asked to think."""
-
-    NONE = "none"
-    """Ask for no thinking, whatever the effort."""
-    ADAPTIVE = "adaptive"
-    """Anthropic, from Claude 4.6: the model decides, guided by the effort."""
-    BUDGET = "budget"
-    """Anthropic, up to Claude 4.6: the effort becomes a number of tokens."""
-    EFFORT = "effort"
-    """The OpenAI protocols."""
-
-
-class Effort(StrEnum):
-    """How hard to think. It is sent as the nearest level that the endpoint has."""
-
-    OFF = "off"
-    MINIMAL = "minimal"
-    LOW = "low"
-    MEDIUM = "medium"
-    HIGH = "high"
-    XHIGH = "xhigh"
-    MAX = "max"
+    _AuthToken = AuthToken
+    _Tool = Tool
+else:
+    _AuthToken = _Tool = Any
 
 
 class ModelSpec(Struct, frozen=True):
@@ -92,10 +67,6 @@ class RetryPolicy(Struct, frozen=True):
                 raise ValueError(f"RetryPolicy.{field} must be finite and at least {least}")
 
 
-AuthToken = str | Callable[[], str | Awaitable[str]]
-"""A token, or a function (sync or async) that is asked for one at each attempt."""
-
-
 class BackendConfig(Struct, frozen=True, kw_only=True):
     """An endpoint and its settings. Use the subclass for your protocol.
 
@@ -112,11 +83,15 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
         headers: Added to, or put in place of, the library's own.
         extra_body: Merged into each request's JSON.
         proxy: An HTTP proxy's URL. `None` follows `HTTPS_PROXY` and its kin; `""` uses none.
-        dialect: A `Dialect` or a server's name. `None` chooses by the host in `base_url`.
+        dialect: A provider's name, or a `Dialect` with the rules to change. By default the host
+            in `base_url` tells the provider.
     """
 
+    protocols: ClassVar[tuple[Protocol, ...]] = ()
+    """The protocols of this library that the class is for."""
+
     base_url: str
-    auth_token: AuthToken = ""
+    auth_token: _AuthToken = ""
     effort: Effort | None = None
     max_output_tokens: int | None = None
     retry: RetryPolicy | None = None
@@ -126,7 +101,7 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
     headers: Mapping[str, str] | None = None
     extra_body: Mapping[str, Any] | None = None
     proxy: str | None = None
-    dialect: "Dialect | str | None" = None
+    dialect: Dialect | str | None = None
 
     def __post_init__(self) -> None:
         require(self, "base_url", str)
@@ -140,6 +115,7 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
         require(self, "connect_timeout", int | float | None)
         require(self, "max_request_bytes", int | None)
         require(self, "proxy", str | None)
+        require(self, "dialect", Dialect | str | None)
         for field in ("headers", "extra_body"):
             if (mapping := getattr(self, field)) is not None:
                 require(self, field, Mapping)
@@ -164,26 +140,44 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
 class AnthropicBackendConfig(BackendConfig, frozen=True, kw_only=True):
     """An endpoint that speaks Anthropic Messages. `base_url` works with or without `/v1`."""
 
+    protocols = (Protocol.ANTHROPIC_MESSAGES,)
+
 
 class OpenAIBackendConfig(BackendConfig, frozen=True, kw_only=True):
     """An endpoint that speaks either OpenAI protocol. `base_url` usually ends in `/v1`."""
+
+    protocols: ClassVar[tuple[Protocol, ...]] = (
+        Protocol.OPENAI_RESPONSES,
+        Protocol.OPENAI_COMPLETIONS,
+    )
 
 
 class OpenAIResponsesBackendConfig(OpenAIBackendConfig, frozen=True, kw_only=True):
     """An endpoint that speaks OpenAI Responses."""
 
+    protocols = (Protocol.OPENAI_RESPONSES,)
+
 
 class OpenAICompletionsBackendConfig(OpenAIBackendConfig, frozen=True, kw_only=True):
     """An endpoint that speaks Chat Completions."""
+
+    protocols = (Protocol.OPENAI_COMPLETIONS,)
+
+
+# As above: plain data does not say which subclass it is.
+if TYPE_CHECKING:
+    _Backend = BackendConfig
+else:
+    _Backend = Any
 
 
 class GenerativeModelConfig(Struct, frozen=True):
     """Everything that `new` needs."""
 
     model: ModelSpec
-    backend_config: BackendConfig
+    backend_config: _Backend
     system_prompt: str = ""
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[_Tool, ...] = ()
 
     if TYPE_CHECKING:
 
@@ -197,39 +191,21 @@ class GenerativeModelConfig(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         require(self, "model", ModelSpec)
+        force_setattr(self, "backend_config", _as_backend(self.backend_config, self.model.protocol))
         require(self, "backend_config", BackendConfig)
         require(self, "system_prompt", str)
-        force_setattr(self, "tools", tuple(map(checked_tool, self.tools)))
+        force_setattr(self, "tools", tuple(map(_as_tool, self.tools)))
 
 
-class Options(TypedDict, total=False):
-    """The keywords of `generate`. `None` means as configured.
-
-    An option that the endpoint cannot carry fails the call; it is never dropped.
-
-    Attributes:
-        tool_choice: `"auto"`, `"none"`, `"required"`, or the tool to call (or its name).
-        output_schema: A type or a JSON Schema that the reply must fit.
-        extra_body: Merged into the request's JSON, after the backend's. It may not replace the
-            model, the messages, the system prompt or the tools.
-    """
-
-    max_output_tokens: int | None
-    effort: Effort | None
-    temperature: float | None
-    top_p: float | None
-    stop_sequences: Sequence[str] | None
-    tool_choice: str | ToolSpec | None
-    output_schema: type | Mapping[str, Any] | None
-    tools: Sequence[Tool] | None
-    system_prompt: str | None
-    extra_body: Mapping[str, Any] | None
+def _as_backend(given: object, protocol: Protocol) -> object:
+    for backend in BackendConfig.__subclasses__() if isinstance(given, dict) else ():
+        if protocol in backend.protocols:
+            return convert(given, backend)
+    return given
 
 
-def public_url(url: str) -> str:
-    """The URL without the userinfo, query and fragment, which may hold secrets."""
-    scheme, slashes, rest = url.partition("://") if re.match(r"\s*\w+://", url) else ("", "", url)
-    address, *tail = re.split(r"[?#]", rest, maxsplit=1)
-    if tail and "@" in tail[0]:  # A password may hold the "?" or "#", or a query the "@".
-        return scheme + slashes + "***"
-    return scheme + slashes + address.rpartition("@")[2]
+def _as_tool(given: object) -> Tool:
+    for kind in (ToolSpec, ProviderTool):
+        if isinstance(given, dict) and given.keys() == set(kind.__struct_fields__):
+            given = convert(given, kind)
+    return checked_tool(given)

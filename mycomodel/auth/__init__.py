@@ -1,0 +1,1 @@
+"""Credentials. Each turns a request into the headers that authenticate it."""

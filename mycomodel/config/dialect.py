@@ -1,0 +1,94 @@
+"""How a server or a model departs from its protocol. Translators never ask who the provider is."""
+
+from typing import Any, Literal, Self
+
+from msgspec import UNSET, Struct, ValidationError, convert
+from msgspec.structs import force_setattr, replace
+
+from mycomodel.config.enums import Effort, ThinkingMode
+
+_NOT_GIVEN: Any = UNSET
+
+
+class Dialect(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
+    """Changes to the rules of a provider and model: only the fields given count. Provisional.
+
+    Raises:
+        ValueError: A field has a value that cannot work.
+    """
+
+    provider: str = _NOT_GIVEN
+    """Whose rules to start from, where the host in `base_url` does not tell."""
+    key_header: str | None = _NOT_GIVEN
+    """The header for an API key, where it is not the protocol's own."""
+    max_request_bytes: int | None = _NOT_GIVEN
+    """The largest body that the server takes."""
+    reads_images: bool = _NOT_GIVEN
+    reads_documents: bool = _NOT_GIVEN
+    forces_tools: bool = _NOT_GIVEN
+    """Whether `tool_choice` may demand a call while the model thinks."""
+    efforts: tuple[Effort, ...] | None = _NOT_GIVEN
+    """The levels that exist, where they are not the protocol's own; empty if it never thinks."""
+    thinking_off: Literal["effort", "disabled", "between_tools"] | None = _NOT_GIVEN
+    """How thinking is known to be switched off: by the effort `none`, or by a thinking type."""
+    signs_thinking: bool = _NOT_GIVEN
+    """The model is Claude: its thinking goes back only with a signature."""
+    drops_unknown_calls: bool = _NOT_GIVEN
+    """A call to a tool that was not offered vanishes, and shows only in the token count."""
+    call_id: str = _NOT_GIVEN
+    """The format of minted ids, given the call's `serial` number and its tool's `name`."""
+
+    # Anthropic Messages.
+    anthropic_version: str = _NOT_GIVEN
+    default_output_tokens: int = _NOT_GIVEN
+    thinking_mode: ThinkingMode = _NOT_GIVEN
+    """The mode that `connect` picks."""
+    thinks_unasked: bool = _NOT_GIVEN
+    shares_reasoning: bool = _NOT_GIVEN
+    """One model's thinking may be sent to another on the same server."""
+
+    # Responses.
+    encrypts_reasoning: bool = _NOT_GIVEN
+    least_output_tokens: int = _NOT_GIVEN
+    reports_cuts: bool = _NOT_GIVEN
+    """Whether a reply that fills the window is marked as incomplete."""
+    calls_last: bool = _NOT_GIVEN
+    """Nothing may stand between the calls of one turn."""
+
+    # Chat Completions.
+    limit_field: Literal["max_tokens", "max_completion_tokens"] = _NOT_GIVEN
+    asks_for_usage: bool = _NOT_GIVEN
+    nests_effort: bool = _NOT_GIVEN
+    """The effort goes in `reasoning.effort`."""
+    reasons_with_tools: bool = _NOT_GIVEN
+    alternates: bool = _NOT_GIVEN
+    """The user speaks first, and never directly after a tool."""
+    reasoning_stand_in: str | None = _NOT_GIVEN
+    """The `reasoning_content` of a turn that has none."""
+    signature_stand_in: str | None = _NOT_GIVEN
+    """The thought signature of a turn's first call, if it has none."""
+
+    def __post_init__(self) -> None:
+        for name, value in self._given().items():
+            try:
+                force_setattr(self, name, convert(value, Dialect.__annotations__[name]))
+            except ValidationError as error:
+                raise ValueError(f"Dialect.{name}: {error}") from None
+        if self.call_id is not _NOT_GIVEN and not _tells_calls_apart(self.call_id):
+            raise ValueError("Dialect.call_id must hold {serial}, and no other field but {name}")
+
+    def __or__(self, changes: "Dialect") -> Self:
+        """This dialect with the fields that `changes` gives."""
+        return replace(self, **changes._given())
+
+    def _given(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name)) for name in self.__struct_fields__)
+        return {name: value for name, value in values if value is not UNSET}
+
+
+def _tells_calls_apart(call_id: str) -> bool:
+    serials = (0, 1, 10, 11, 10**6, 10**6 + 1)
+    try:
+        return len({call_id.format(serial=n, name="f") for n in serials}) == len(serials)
+    except (ValueError, LookupError, AttributeError, TypeError):
+        return False

@@ -1,0 +1,17 @@
+"""Log probabilities, in the form that the OpenAI protocols and Ollama share."""
+
+from typing import Any
+
+from mycomodel._util.json_text import mend_surrogates
+from mycomodel.response_info import TokenLogprob
+
+
+def read_logprobs(entries: Any) -> list[TokenLogprob]:
+    """The entries that have a `token` and a `logprob`. An odd one never costs the reply."""
+    tokens = []
+    for entry in entries if isinstance(entries, list) else ():
+        match entry:
+            case {"token": str(token), "logprob": int(logprob) | float(logprob)}:
+                alternatives = tuple(read_logprobs(entry.get("top_logprobs")))
+                tokens.append(TokenLogprob(mend_surrogates(token), float(logprob), alternatives))
+    return tokens

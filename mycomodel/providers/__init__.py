@@ -1,0 +1,1 @@
+"""Facts about providers and their models. There is no translation and no I/O here."""

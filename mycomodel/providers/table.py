@@ -1,0 +1,219 @@
+"""One row for each provider: where it is, what it is called, and how it departs from a protocol."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from mycomodel.config import Dialect, Effort, Protocol, ThinkingMode
+
+_MESSAGES, _RESPONSES = Protocol.ANTHROPIC_MESSAGES, Protocol.OPENAI_RESPONSES
+
+GENERIC = "generic"
+"""The name of any server that is not listed."""
+ANTHROPIC_OLD_VERSION = "2023-06-01"
+GEMINI_STAND_IN = "skip_thought_signature_validator"
+
+
+class Provider(Struct, frozen=True, kw_only=True):
+    name: str
+    base_url: str | None = None
+    """`None` if each customer has their own."""
+    protocol: Protocol = Protocol.OPENAI_COMPLETIONS
+    """What `connect` speaks by default."""
+    other_urls: Mapping[Protocol, str] = {}
+    """The protocols that are not served at `base_url`."""
+    hosts: str = ""
+    """A pattern of the hosts by which a `base_url` is known to be this provider's."""
+    needs_token: bool = True
+    keeps_dialect: bool = True
+    """Whether `connect` keeps the dialect at a `base_url` on another host."""
+    tracing_name: str | None = None
+    """Its name in OpenTelemetry's conventions, if that differs."""
+    dialect: Dialect = Dialect()
+
+
+def levels(names: str) -> tuple[Effort, ...]:
+    return tuple(map(Effort, names.split()))
+
+
+COMPATIBLE = Dialect(
+    provider=GENERIC,
+    key_header=None,
+    max_request_bytes=None,
+    reads_images=True,
+    reads_documents=True,
+    forces_tools=True,
+    efforts=None,
+    thinking_off=None,
+    signs_thinking=False,
+    drops_unknown_calls=False,
+    call_id="c{serial:08d}",
+    anthropic_version=ANTHROPIC_OLD_VERSION,
+    default_output_tokens=32_000,
+    thinking_mode=ThinkingMode.BUDGET,
+    thinks_unasked=False,
+    shares_reasoning=False,
+    encrypts_reasoning=True,
+    least_output_tokens=1,
+    reports_cuts=True,
+    calls_last=False,
+    limit_field="max_tokens",
+    asks_for_usage=True,
+    nests_effort=False,
+    reasons_with_tools=True,
+    alternates=False,
+    reasoning_stand_in=None,
+    signature_stand_in=None,
+)
+"""What most compatible servers accept. It gives every field, and all other rules are laid on it."""
+
+_ROWS = (
+    Provider(name=GENERIC),
+    Provider(
+        name="anthropic",
+        base_url="https://api.anthropic.com",
+        protocol=_MESSAGES,
+        hosts=r"api\.anthropic\.com",
+        keeps_dialect=False,  # The newer version is known to work only on its own host.
+        dialect=Dialect(
+            anthropic_version="2026-10-21",
+            max_request_bytes=32 * 1024 * 1024,
+            signs_thinking=True,
+            shares_reasoning=True,
+            thinking_mode=ThinkingMode.ADAPTIVE,
+        ),
+    ),
+    Provider(
+        name="openai",
+        base_url="https://api.openai.com/v1",
+        protocol=_RESPONSES,
+        hosts=r"(\w+\.)?api\.openai\.com",
+        dialect=Dialect(limit_field="max_completion_tokens"),
+    ),
+    Provider(
+        name="azure",
+        protocol=_RESPONSES,
+        hosts=r".+\.(openai|services\.ai|cognitiveservices)\.azure\.com",
+        tracing_name="azure.ai.openai",
+        dialect=Dialect(limit_field="max_completion_tokens", key_header="api-key"),
+    ),
+    Provider(
+        name="gemini",
+        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+        hosts=r"generativelanguage\.googleapis\.com",
+        tracing_name="gcp.gemini",
+        dialect=Dialect(
+            efforts=levels("minimal low medium high"), signature_stand_in=GEMINI_STAND_IN
+        ),
+    ),
+    Provider(
+        name="openrouter",
+        base_url="https://openrouter.ai/api/v1",
+        hosts=r"(\w+\.)?openrouter\.ai",
+        dialect=Dialect(nests_effort=True),
+    ),
+    Provider(
+        name="deepseek",
+        base_url="https://api.deepseek.com",
+        other_urls={_MESSAGES: "https://api.deepseek.com/anthropic"},
+        hosts=r"api\.deepseek\.com",
+        dialect=Dialect(
+            efforts=levels("low high max"),
+            thinking_off="disabled",
+            forces_tools=False,
+            reads_images=False,
+            reads_documents=False,
+            calls_last=True,
+            reasoning_stand_in="",
+        ),
+    ),
+    Provider(
+        name="groq",
+        base_url="https://api.groq.com/openai/v1",
+        hosts=r"api\.groq\.com",
+        dialect=Dialect(efforts=levels("low medium high")),
+    ),
+    Provider(
+        name="mistral",
+        base_url="https://api.mistral.ai/v1",
+        hosts=r"(api|codestral)\.mistral\.ai",
+        tracing_name="mistral_ai",
+        dialect=Dialect(efforts=levels("off high"), asks_for_usage=False, alternates=True),
+    ),
+    Provider(
+        name="xai",
+        base_url="https://api.x.ai/v1",
+        hosts=r"([\w-]+\.)?api\.x\.ai",
+        tracing_name="x_ai",
+        dialect=Dialect(efforts=levels("low medium high")),
+    ),
+    Provider(
+        name="together",
+        base_url="https://api.together.xyz/v1",
+        hosts=r"api\.together\.(xyz|ai)",
+        dialect=Dialect(efforts=levels("low medium high")),
+    ),
+    Provider(
+        name="cerebras",
+        base_url="https://api.cerebras.ai/v1",
+        hosts=r"api\.cerebras\.ai",
+        dialect=Dialect(efforts=levels("off low medium high")),
+    ),
+    Provider(
+        name="kimi",
+        base_url="https://api.moonshot.ai/v1",
+        other_urls={_MESSAGES: "https://api.moonshot.ai/anthropic"},
+        hosts=r"api\.moonshot\.(ai|cn)|api\.kimi\.com",
+        dialect=Dialect(
+            efforts=levels("low medium high"),
+            thinking_off="disabled",
+            forces_tools=False,
+            reasoning_stand_in=" ",
+        ),
+    ),
+    Provider(
+        name="zai",
+        base_url="https://api.z.ai/api/paas/v4",
+        other_urls={_MESSAGES: "https://api.z.ai/api/anthropic"},
+        hosts=r"api\.z\.ai|open\.bigmodel\.cn",
+        dialect=Dialect(thinking_off="disabled"),
+    ),
+    Provider(
+        name="ollama",
+        base_url="http://localhost:11434/v1",
+        hosts=r"ollama\.com",
+        needs_token=False,
+        dialect=Dialect(
+            efforts=levels("off low medium high"),
+            thinking_off="effort",
+            drops_unknown_calls=True,
+            reports_cuts=False,
+        ),
+    ),
+    Provider(
+        name="llamacpp",
+        base_url="http://localhost:8080/v1",
+        needs_token=False,
+        dialect=Dialect(alternates=True, reports_cuts=False),
+    ),
+    Provider(
+        name="vllm",
+        base_url="http://localhost:8000/v1",
+        needs_token=False,
+        dialect=Dialect(alternates=True, reports_cuts=False),
+    ),
+    Provider(
+        name="lmstudio",
+        base_url="http://localhost:1234/v1",
+        needs_token=False,
+        dialect=Dialect(alternates=True, reports_cuts=False),
+    ),
+)
+
+PROVIDERS = {row.name: row for row in _ROWS}
+
+
+def provider_at(host: str) -> Provider:
+    known = (row for row in PROVIDERS.values() if row.hosts and re.fullmatch(row.hosts, host))
+    return next(known, PROVIDERS[GENERIC])

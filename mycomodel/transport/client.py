@@ -1,0 +1,108 @@
+"""The `HttpClient` on aiohttp."""
+
+import asyncio
+import io
+import ssl
+from functools import lru_cache
+from typing import Any
+
+import aiohttp
+from yarl import URL
+
+from mycomodel._util.redaction import public_url, url_secrets
+from mycomodel.config import BackendConfig
+from mycomodel.errors import GenerateError, NetworkError, StreamTimeoutError
+from mycomodel.transport import environment
+from mycomodel.transport.body import NETWORK_FAULTS, Body
+from mycomodel.transport.pool import shared_session
+
+# aiohttp warns about larger bytes, and writes a file in pieces instead.
+_LARGEST_PLAIN_BODY = 2**20
+
+
+class AiohttpClient:
+    """Posts one model's requests, all of which go to the host of `endpoint`."""
+
+    def __init__(
+        self, endpoint: str, backend: BackendConfig, session: aiohttp.ClientSession | None
+    ) -> None:
+        self._endpoint = endpoint
+        self._backend = backend
+        self._session = session
+        url = _parsed(endpoint)
+        self._proxy = environment.proxy_for(url) if backend.proxy is None else backend.proxy.strip()
+        self._settings: dict[str, Any] = {
+            # A redirect would carry the token and the prompt to another host.
+            "allow_redirects": False,
+            "raise_for_status": False,
+            # aiohttp tries to resume reading at each HTTP chunk that it takes below this size.
+            "read_bufsize": 2**14,
+            "timeout": aiohttp.ClientTimeout(total=None, sock_connect=backend.connect_timeout),
+            "proxy": self._proxy or None,
+        }
+        secure = url.scheme == "https" or (self._proxy or "").startswith("https")
+        if secure and not session and (context := environment.tls_context()):
+            self._settings["ssl"] = context
+        self._proxy_is_usable = not self._proxy or environment.is_usable(self._proxy)
+        self.secrets = tuple(url_secrets(self._proxy or "")) if self._proxy_is_usable else ()
+
+    async def post(self, url: str, headers: dict[str, str], body: bytes) -> Body:
+        if not self._proxy_is_usable:
+            # The URL is not quoted, since a malformed one cannot be cleared of its secrets.
+            raise NetworkError(
+                "the proxy is not a valid http:// or https:// URL; check HTTPS_PROXY and its"
+                " kin, or pass proxy=, with '' for none"
+            )
+        loop = asyncio.get_running_loop()
+        try:
+            session = self._session or await shared_session(loop)
+            async with asyncio.timeout(self._backend.idle_timeout):
+                response = await session.post(
+                    _parsed(url),
+                    data=io.BytesIO(body) if len(body) > _LARGEST_PLAIN_BODY else body,
+                    headers=headers,
+                    **self._settings,
+                )
+        except NETWORK_FAULTS as fault:
+            raise self._explain(fault) from None
+        return Body(response, self._backend.idle_timeout, loop, self._explain)
+
+    def _explain(self, fault: Exception) -> GenerateError:
+        """Our own words: aiohttp's errors quote the request, and cut pieces of the answer."""
+        place = public_url(self._endpoint)
+        if self._proxy:
+            place += f" through the proxy {public_url(self._proxy)}"
+        match fault:
+            case aiohttp.ConnectionTimeoutError():
+                limit = f"connect_timeout ({self._backend.connect_timeout} s)"
+                return StreamTimeoutError(
+                    f"no connection to {place} within {limit}", retryable=True
+                )
+            case TimeoutError():
+                limit = f"idle_timeout ({self._backend.idle_timeout} s)"
+                return StreamTimeoutError(f"{place} was silent for {limit}", retryable=True)
+            case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
+                hint = "to trust a private authority, set SSL_CERT_FILE"
+                return NetworkError(f"the certificate of {place} was refused: {cause}; {hint}")
+            case aiohttp.ClientConnectorError(os_error=ssl.SSLError(reason="WRONG_VERSION_NUMBER")):
+                return NetworkError(f"{place} does not speak TLS; check the scheme in base_url")
+            case aiohttp.ClientConnectorError(os_error=cause):
+                hint = "check base_url, and that the server is running"
+                return NetworkError(f"cannot connect to {place}: {cause}; {hint}", retryable=True)
+            case aiohttp.ClientHttpProxyError(status=status):
+                return NetworkError(
+                    f"HTTP {status} on the way to {place}", status=status, retryable=status >= 500
+                )
+            case aiohttp.InvalidURL() | aiohttp.NonHttpUrlClientError():
+                return NetworkError(f"{place} is not an address that can be used")
+            case _ if "decode content-encoding" in str(fault):
+                return NetworkError(f"the content-encoding from {place} cannot be decoded")
+            case aiohttp.ClientResponseError() | aiohttp.http.HttpProcessingError():
+                return NetworkError(f"the answer from {place} is not valid HTTP", retryable=True)
+        kind = type(fault).__name__
+        return NetworkError(f"the connection to {place} broke ({kind})", retryable=True)
+
+
+@lru_cache(maxsize=256)
+def _parsed(url: str) -> URL:
+    return URL(url, encoded=True)
