@@ -1,7 +1,7 @@
 """One-line set-up for well-known providers."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec.structs import replace
 
@@ -22,14 +22,13 @@ from mycomodel.model import Model, new
 from mycomodel.protocols.registry import driver_for
 from mycomodel.providers.resolution import dialect_of
 from mycomodel.providers.table import GENERIC, PROVIDERS, Provider
-from mycomodel.tools import Tool
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
 
-class Settings(TypedDict, total=False):
-    """The keywords of `connect`: those of `ModelSpec`, `BackendConfig` and `new`."""
+class Settings(Options, total=False):
+    """The keywords of `connect`: any option, and those of `ModelSpec`, the backend and `new`."""
 
     key: str
     protocol: Protocol | str
@@ -40,19 +39,18 @@ class Settings(TypedDict, total=False):
     auto_compact_at_tokens: int | None
     base_url: str
     auth_token: AuthToken
-    effort: Effort | None
-    max_output_tokens: int | None
     retry: RetryPolicy | None
     idle_timeout: float | None
     connect_timeout: float | None
     max_request_bytes: int | None
-    headers: Mapping[str, str] | None
-    extra_body: Mapping[str, Any] | None
     proxy: str | None
     dialect: Dialect | str | None
-    system_prompt: str
-    tools: Sequence[Tool]
     session: "ClientSession | None"
+
+
+_DEFAULT_OPTIONS = sorted(
+    Options.__optional_keys__ - {*BackendConfig.__struct_fields__, "system_prompt", "tools"}
+)
 
 
 def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
@@ -68,8 +66,6 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     if unknown := given.keys() - Settings.__optional_keys__:
         name = min(unknown)
         advice = _suggest("auth_token" if name == "api_key" else name, Settings.__optional_keys__)
-        if name in Options.__optional_keys__:
-            advice = "; give it to generate"
         raise TypeError(f"connect has no setting {name!r}{advice}")
     if provider not in PROVIDERS or provider == GENERIC:
         names = [name for name in PROVIDERS if name != GENERIC]
@@ -81,7 +77,9 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     named: dict[str, Any] = {"key": f"{provider}/{api_id}", "protocol": preset.protocol}
     spec = ModelSpec(api_id=api_id, **named | _picked(given, ModelSpec.__struct_fields__))
     backend = _backend(preset, spec.protocol, given)
-    config = GenerativeModelConfig(spec, backend, **_picked(given, ("system_prompt", "tools")))
+    defaults: Any = _picked(given, _DEFAULT_OPTIONS)
+    prompt, tools = given.get("system_prompt") or "", given.get("tools") or ()
+    config = GenerativeModelConfig(spec, backend, prompt, tools, defaults or None)
     if "thinking" not in given:
         config = _ready_to_think(config)
     return new(config, session=given.get("session"))

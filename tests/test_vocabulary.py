@@ -145,7 +145,7 @@ MODEL = myco.connect("ollama", "m", base_url="http://127.0.0.1:9/v1")
         (lambda: myco.connect("ollama", "m", tools=[len]), "from_function"),
         (lambda: ScriptedModel().generate([myco.UserMessage("a")], tools=[len]), "from_function"),
         (lambda: myco.connect("ollama", "m", protocol="chat"), "openai-completions"),
-        (lambda: myco.connect("ollama", "m", temperature=0), "give it to generate"),
+        (lambda: myco.connect("ollama", "m", temprature=0), "did you mean 'temperature'"),
         (lambda: myco.history.trim([{"role": "user"}], 10), "from_openai"),
     ],
 )

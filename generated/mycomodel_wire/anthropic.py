@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 class CacheControl(Struct, gc=False, kw_only=True):
     type: Literal['ephemeral'] | UnsetType = 'ephemeral'
+    ttl: Literal['5m', '1h'] | UnsetType = UNSET
 
 
 class Text(Struct, gc=False, kw_only=True, tag_field='type', tag='text'):
@@ -128,7 +129,7 @@ ThinkingConfig: TypeAlias = (
 
 
 class ChooseAuto(Struct, gc=False, kw_only=True, tag_field='type', tag='auto'):
-    pass
+    disable_parallel_tool_use: bool | UnsetType = UNSET
 
 
 class ChooseNone(Struct, gc=False, kw_only=True, tag_field='type', tag='none'):
@@ -136,11 +137,12 @@ class ChooseNone(Struct, gc=False, kw_only=True, tag_field='type', tag='none'):
 
 
 class ChooseAny(Struct, gc=False, kw_only=True, tag_field='type', tag='any'):
-    pass
+    disable_parallel_tool_use: bool | UnsetType = UNSET
 
 
 class ChooseTool(Struct, gc=False, kw_only=True, tag_field='type', tag='tool'):
     name: str
+    disable_parallel_tool_use: bool | UnsetType = UNSET
 
 
 ToolChoice: TypeAlias = ChooseAuto | ChooseNone | ChooseAny | ChooseTool

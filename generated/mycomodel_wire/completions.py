@@ -86,7 +86,9 @@ class AssistantMessage(
     Struct, gc=False, kw_only=True, tag_field='role', tag='assistant'
 ):
     tool_calls: list[ToolCall] | UnsetType = UNSET
-    content: str | list[TextPart | ThinkingPart | ReasoningPart] | UnsetType = UNSET
+    content: str | list[TextPart | ThinkingPart | ReasoningPart] | None | UnsetType = (
+        UNSET
+    )
     reasoning_content: str | UnsetType = UNSET
     reasoning: str | UnsetType = UNSET
     reasoning_details: list[dict[str, Any]] | UnsetType = UNSET
@@ -147,12 +149,17 @@ class Request(Struct, gc=False, kw_only=True):
     reasoning_effort: (
         Literal['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] | UnsetType
     ) = UNSET
+    seed: int | UnsetType = UNSET
+    logprobs: bool | UnsetType = UNSET
+    top_logprobs: int | UnsetType = UNSET
+    parallel_tool_calls: bool | UnsetType = UNSET
     tools: list[Tool] | UnsetType = UNSET
     tool_choice: Literal['none', 'auto', 'required'] | ChooseFunction | UnsetType = (
         UNSET
     )
     response_format: Format | UnsetType = UNSET
     stream_options: StreamOptions | UnsetType = UNSET
+    random_seed: int | UnsetType = UNSET
     reasoning: ReasoningConfig | UnsetType = UNSET
     thinking: ThinkingDisabled | UnsetType = UNSET
 

@@ -36,24 +36,24 @@ class InputFile(Struct, gc=False, kw_only=True, tag_field='type', tag='input_fil
 InputPart: TypeAlias = InputText | InputImage | InputFile
 
 
-class Message(Struct, gc=False, kw_only=True, tag_field='type', tag='message'):
+class Message(Struct, gc=False, kw_only=True):
+    type: Literal['message'] | UnsetType = 'message'
     role: Literal['user', 'assistant', 'system', 'developer']
     content: list[InputPart] | str
     phase: Literal['commentary', 'final_answer'] | UnsetType = UNSET
 
 
-class FunctionCall(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='function_call'
-):
+class FunctionCall(Struct, gc=False, kw_only=True):
+    type: Literal['function_call'] | UnsetType = 'function_call'
     call_id: str
     name: str
     arguments: str
     namespace: str | UnsetType = UNSET
+    status: Literal['in_progress', 'completed', 'incomplete'] | UnsetType = UNSET
 
 
-class FunctionCallOutput(
-    Struct, gc=False, kw_only=True, tag_field='type', tag='function_call_output'
-):
+class FunctionCallOutput(Struct, gc=False, kw_only=True):
+    type: Literal['function_call_output'] | UnsetType = 'function_call_output'
     call_id: str
     output: list[InputPart] | str
 
@@ -68,14 +68,17 @@ class ReasoningText(Struct, gc=False, kw_only=True):
     text: str
 
 
-class Reasoning(Struct, gc=False, kw_only=True, tag_field='type', tag='reasoning'):
+class Reasoning(Struct, gc=False, kw_only=True):
+    type: Literal['reasoning'] | UnsetType = 'reasoning'
     summary: list[SummaryText]
     id: str | UnsetType = UNSET
     encrypted_content: str | UnsetType = UNSET
     content: list[ReasoningText] | UnsetType = UNSET
 
 
-InputItem: TypeAlias = Message | FunctionCall | FunctionCallOutput | Reasoning
+InputItem: TypeAlias = (
+    Message | FunctionCall | FunctionCallOutput | Reasoning | dict[str, Any]
+)
 
 
 class ChooseFunction(Struct, gc=False, kw_only=True):
@@ -124,6 +127,8 @@ class Request(Struct, gc=False, kw_only=True):
     max_output_tokens: int | UnsetType = UNSET
     temperature: float | UnsetType = UNSET
     top_p: float | UnsetType = UNSET
+    top_logprobs: int | UnsetType = UNSET
+    parallel_tool_calls: bool | UnsetType = UNSET
     tools: list[Tool] | UnsetType = UNSET
     input: list[InputItem] | str | UnsetType = UNSET
     tool_choice: Literal['none', 'auto', 'required'] | ChooseFunction | UnsetType = (

@@ -33,6 +33,12 @@ class Dialect(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
     """How thinking is known to be switched off: by the effort `none`, or by a thinking type."""
     signs_thinking: bool = _NOT_GIVEN
     """The model is Claude: its thinking goes back only with a signature."""
+    ignored_choices: tuple[Literal["none", "named"], ...] = _NOT_GIVEN
+    """The values of `tool_choice` that have to be had by offering fewer tools."""
+    unsupported_options: tuple[str, ...] = _NOT_GIVEN
+    """Options of the protocol that the server refuses or ignores."""
+    tool_schemas: Literal["any", "openai", "inline"] = _NOT_GIVEN
+    """What a tool's schema must keep to: nothing, OpenAI's rules, or having no `$ref`."""
     drops_unknown_calls: bool = _NOT_GIVEN
     """A call to a tool that was not offered vanishes, and shows only in the token count."""
     call_id: str = _NOT_GIVEN
@@ -57,6 +63,7 @@ class Dialect(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
 
     # Chat Completions.
     limit_field: Literal["max_tokens", "max_completion_tokens"] = _NOT_GIVEN
+    seed_field: Literal["seed", "random_seed"] = _NOT_GIVEN
     asks_for_usage: bool = _NOT_GIVEN
     nests_effort: bool = _NOT_GIVEN
     """The effort goes in `reasoning.effort`."""

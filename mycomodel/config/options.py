@@ -1,7 +1,7 @@
 """The keywords of `generate`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict, cast, get_origin
+from typing import Any, Literal, TypedDict, cast, get_origin
 
 from mycomodel.config.enums import Effort
 from mycomodel.tools import Tool, ToolSpec
@@ -17,6 +17,10 @@ class Options(TypedDict, total=False):
         output_schema: A type or a JSON Schema that the reply must fit.
         extra_body: Merged into the request's JSON, after the backend's. It may not replace the
             model, the messages, the system prompt or the tools.
+        logprobs: Ask for each token's log probability, with this many alternatives.
+        parallel_tool_calls: `False` allows one call in a turn at most.
+        headers: Added to, or put in place of, the backend's.
+        cache: How long the prompt is cached, where the client has to mark it.
     """
 
     max_output_tokens: int | None
@@ -29,6 +33,11 @@ class Options(TypedDict, total=False):
     tools: Iterable[Tool] | None
     system_prompt: str | None
     extra_body: Mapping[str, Any] | None
+    seed: int | None
+    logprobs: int | None
+    parallel_tool_calls: bool | None
+    headers: Mapping[str, str] | None
+    cache: Literal["off", "5m", "1h"] | None
 
 
 def snapshot_options(options: Options) -> Options:

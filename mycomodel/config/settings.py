@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from msgspec import Struct, convert
 from msgspec.structs import force_setattr
@@ -11,6 +11,7 @@ from mycomodel._util.redaction import public_url
 from mycomodel._util.type_checks import require, require_member
 from mycomodel.config.dialect import Dialect
 from mycomodel.config.enums import Effort, Protocol, ThinkingMode
+from mycomodel.config.options import Options, snapshot_options
 from mycomodel.tools import ProviderTool, Tool, ToolSpec, checked_tool
 
 AuthToken = str | Callable[[], str | Awaitable[str]]
@@ -172,12 +173,13 @@ else:
 
 
 class GenerativeModelConfig(Struct, frozen=True):
-    """Everything that `new` needs."""
+    """Everything that `new` needs. `options` holds defaults for the other options of `generate`."""
 
     model: ModelSpec
     backend_config: _Backend
     system_prompt: str = ""
     tools: tuple[_Tool, ...] = ()
+    options: Mapping[str, Any] | None = None
 
     if TYPE_CHECKING:
 
@@ -187,6 +189,7 @@ class GenerativeModelConfig(Struct, frozen=True):
             backend_config: BackendConfig,
             system_prompt: str = "",
             tools: Iterable[Tool] = (),
+            options: Options | None = None,
         ) -> None: ...
 
     def __post_init__(self) -> None:
@@ -195,6 +198,16 @@ class GenerativeModelConfig(Struct, frozen=True):
         require(self, "backend_config", BackendConfig)
         require(self, "system_prompt", str)
         force_setattr(self, "tools", tuple(map(_as_tool, self.tools)))
+        require(self, "options", Mapping | None)
+        if self.options is not None:
+            if own := self.options.keys() & {
+                *self.__struct_fields__,
+                *BackendConfig.__struct_fields__,
+            }:
+                raise ValueError(
+                    f"{min(own)} is a field of the configuration, not one of its options"
+                )
+            force_setattr(self, "options", snapshot_options(cast(Options, self.options)))
 
 
 def _as_backend(given: object, protocol: Protocol) -> object:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import msgspec
 
 from mycomodel._util import json_text
-from mycomodel._util.redaction import Redactor, public_url
+from mycomodel._util.redaction import Redactor, header_secrets, public_url
 from mycomodel.auth.signer import Signer
 from mycomodel.config import GenerativeModelConfig, Options
 from mycomodel.errors import GenerateError, ModelCreationError, RequestTooLargeError
@@ -17,13 +17,18 @@ from mycomodel.protocols.decoding.counting import CountReader
 from mycomodel.protocols.decoding.reader import ReplyContext
 from mycomodel.protocols.decoding.response import Decoder
 from mycomodel.protocols.driver import Body, Counting, Driver
-from mycomodel.protocols.encoding.options import ResolvedOptions, deep_merge, resolve_options
+from mycomodel.protocols.encoding.options import (
+    ResolvedOptions,
+    deep_merge,
+    overlay_options,
+    resolve_options,
+)
 from mycomodel.protocols.encoding.turns import plan_conversation
 from mycomodel.protocols.endpoint import Endpoint
 from mycomodel.protocols.registry import driver_for, protocol_of
 from mycomodel.protocols.replay import digest
 
-_REQUEST_ID_HEADERS = ("request-id", "x-request-id", "apim-request-id")
+_REQUEST_ID_HEADERS = ("request-id", "x-request-id", "apim-request-id", "x-amzn-requestid")
 _MESSAGE_HEAD, _MESSAGE_TAIL = 700, 250  # The tail holds the hint.
 
 
@@ -44,6 +49,7 @@ class Codec:
         if not isinstance(config, GenerativeModelConfig):
             raise TypeError(f"expected a GenerativeModelConfig, not {type(config).__name__}")
         self.config = config
+        self._usual: ResolvedOptions | None = None
         self.driver = driver_for(config.model.protocol)
         try:
             self.endpoint = Endpoint(config, self.driver)
@@ -53,7 +59,7 @@ class Codec:
 
     def request(self, history: Sequence[Message], **options: Unpack[Options]) -> "Request":
         """Encode a call. Raises `GenerateError` if it cannot be sent."""
-        return Request(self, resolve_options(self._defaults, options), history)
+        return Request(self, self._resolve(options), history)
 
     def count_request(self, history: Sequence[Message], **options: Unpack[Options]) -> "Request":
         """Encode a call for the token-counting endpoint. Its reply holds only a `TokenUsage`."""
@@ -62,7 +68,7 @@ class Codec:
                 f"{self.config.model.protocol} has no endpoint that counts tokens;"
                 " history.estimate_tokens gives an estimate"
             )
-        return Request(self, resolve_options(self._defaults, options), history, counting)
+        return Request(self, self._resolve(options), history, counting)
 
     def failure(self, error: GenerateError, secrets: Sequence[str] = ()) -> GenerationFailure:
         """An error as users see it: named after the model, bounded, and with no secret in it."""
@@ -81,6 +87,12 @@ class Codec:
         error.__context__ = error.__traceback__ = None
         return GenerationFailure.of(error)
 
+    def _resolve(self, options: Options) -> ResolvedOptions:
+        if options:
+            return resolve_options(self._defaults, options)
+        self._usual = self._usual or resolve_options(self._defaults, options)
+        return self._usual
+
     def _configured_options(self) -> ResolvedOptions:
         spec, backend, endpoint = self.config.model, self.config.backend_config, self.endpoint
         bare = ResolvedOptions(spec=spec, dialect=endpoint.dialect, rules=self.driver.rules)
@@ -94,7 +106,7 @@ class Codec:
             max_output_tokens=backend.max_output_tokens,
             extra_body=backend.extra_body,
         )
-        return resolve_options(bare, configured)
+        return overlay_options(bare, configured | cast(Options, self.config.options or {}))
 
 
 class Request:
@@ -120,7 +132,7 @@ class Request:
             self.body = json_text.encode(request)
         self.url = codec.endpoint.url(route, options)
         self.config = codec.config
-        self.secrets: list[str] = []
+        self.secrets = list(header_secrets(options.headers))
         """More values to keep out of errors, besides the configuration's own."""
         self._codec = codec
         self._options = options

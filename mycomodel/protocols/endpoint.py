@@ -1,9 +1,9 @@
 """Where a request goes and how it is signed, checked once when a model is made."""
 
 import re
-from collections.abc import Mapping
 from urllib.parse import SplitResult, quote, urlsplit
 
+from mycomodel._util.headers import checked_headers, is_header_value
 from mycomodel._util.redaction import basic_auth, header_secrets, url_secrets
 from mycomodel.auth.signer import Signer
 from mycomodel.auth.token import TokenSigner
@@ -13,7 +13,6 @@ from mycomodel.protocols.driver import Driver, Route
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.providers.resolution import dialect_of
 
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _URL_SAFE = "%/:?@!$&'()*+,;=[]"
 
 
@@ -40,7 +39,10 @@ class Endpoint:
             "accept-encoding": "identity",
             "user-agent": "mycomodel",
         }
-        self._own_headers = _checked_headers(backend.headers or {})
+        try:
+            self._own_headers = checked_headers(backend.headers or {})
+        except ValueError as error:
+            raise ModelCreationError(str(error)) from None
         self.secrets = [
             *header_secrets(self._own_headers),
             *url_secrets(backend.base_url),
@@ -48,7 +50,7 @@ class Endpoint:
         ]
         """The values in the configuration that no error may show."""
         if isinstance(self._token, str):
-            if not _is_header_value(self._token.strip()):
+            if not is_header_value(self._token.strip()):
                 raise ModelCreationError(
                     "auth_token holds a line break or another control character"
                 )
@@ -69,7 +71,7 @@ class Endpoint:
     def signer(self, token: object = None) -> Signer:
         """The signer for a token; by default for the configured one."""
         token = self._token if token is None else token
-        if not isinstance(token, str) or not _is_header_value(token := token.strip()):
+        if not isinstance(token, str) or not is_header_value(token := token.strip()):
             raise AuthenticationError("the token must be a str with no line break in it")
         return TokenSigner(token, self._key_header)
 
@@ -77,12 +79,9 @@ class Endpoint:
         self, options: ResolvedOptions, signer: Signer, url: str, body: bytes
     ) -> dict[str, str]:
         """The caller's own headers replace any other, a signer's too."""
-        headers = {**self._base_headers, **self._driver.headers(options), **self._own_headers}
-        return {**headers, **signer.sign(url, headers, body), **self._own_headers}
-
-
-def _is_header_value(value: object) -> bool:
-    return isinstance(value, str) and value.replace("\t", " ").isprintable()
+        own = self._own_headers | options.headers
+        headers = {**self._base_headers, **self._driver.headers(options), **own}
+        return {**headers, **signer.sign(url, headers, body), **own}
 
 
 def _check_settings(config: GenerativeModelConfig, driver: Driver) -> None:
@@ -118,16 +117,3 @@ def _authority(url: SplitResult) -> str:
         raise ValueError("not a host")
     host = f"[{host}]" if ":" in host else host.encode("idna").decode()
     return host if url.port is None else f"{host}:{url.port}"
-
-
-def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    for name, value in headers.items():
-        if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
-            raise ModelCreationError("a name in headers is not a valid header name")
-        if not _is_header_value(value):
-            raise ModelCreationError(
-                f"the header {name} must be a str with no line break or control character"
-            )
-        if name.lower() in ("content-length", "transfer-encoding"):
-            raise ModelCreationError(f"the header {name} is set by the transport")
-    return {name.lower(): value.strip() for name, value in headers.items()}

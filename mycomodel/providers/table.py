@@ -47,6 +47,9 @@ COMPATIBLE = Dialect(
     efforts=None,
     thinking_off=None,
     signs_thinking=False,
+    ignored_choices=(),
+    unsupported_options=(),
+    tool_schemas="any",
     drops_unknown_calls=False,
     call_id="c{serial:08d}",
     anthropic_version=ANTHROPIC_OLD_VERSION,
@@ -59,6 +62,7 @@ COMPATIBLE = Dialect(
     reports_cuts=True,
     calls_last=False,
     limit_field="max_tokens",
+    seed_field="seed",
     asks_for_usage=True,
     nests_effort=False,
     reasons_with_tools=True,
@@ -89,14 +93,16 @@ _ROWS = (
         base_url="https://api.openai.com/v1",
         protocol=_RESPONSES,
         hosts=r"(\w+\.)?api\.openai\.com",
-        dialect=Dialect(limit_field="max_completion_tokens"),
+        dialect=Dialect(tool_schemas="openai", limit_field="max_completion_tokens"),
     ),
     Provider(
         name="azure",
         protocol=_RESPONSES,
         hosts=r".+\.(openai|services\.ai|cognitiveservices)\.azure\.com",
         tracing_name="azure.ai.openai",
-        dialect=Dialect(limit_field="max_completion_tokens", key_header="api-key"),
+        dialect=Dialect(
+            tool_schemas="openai", limit_field="max_completion_tokens", key_header="api-key"
+        ),
     ),
     Provider(
         name="gemini",
@@ -139,7 +145,12 @@ _ROWS = (
         base_url="https://api.mistral.ai/v1",
         hosts=r"(api|codestral)\.mistral\.ai",
         tracing_name="mistral_ai",
-        dialect=Dialect(efforts=levels("off high"), asks_for_usage=False, alternates=True),
+        dialect=Dialect(
+            efforts=levels("off high"),
+            asks_for_usage=False,
+            alternates=True,
+            seed_field="random_seed",
+        ),
     ),
     Provider(
         name="xai",
@@ -188,6 +199,8 @@ _ROWS = (
             efforts=levels("off low medium high"),
             thinking_off="effort",
             drops_unknown_calls=True,
+            ignored_choices=("none", "named"),
+            tool_schemas="inline",
             reports_cuts=False,
         ),
     ),
@@ -195,7 +208,7 @@ _ROWS = (
         name="llamacpp",
         base_url="http://localhost:8080/v1",
         needs_token=False,
-        dialect=Dialect(alternates=True, reports_cuts=False),
+        dialect=Dialect(ignored_choices=("none", "named"), alternates=True, reports_cuts=False),
     ),
     Provider(
         name="vllm",

@@ -4,7 +4,7 @@ from schemas.selection import ANY, INTEGER, NUMBER, STRING, Selection, Struct, U
 
 # What we send.
 
-CACHE = {"cache_control": Struct("CacheControl", tag="ephemeral")}
+CACHE = {"cache_control": Struct("CacheControl", "ttl", tag="ephemeral")}
 SOURCE = Union(
     "Source",
     [
@@ -53,10 +53,10 @@ THINKING = Union(
 TOOL_CHOICE = Union(
     "ToolChoice",
     [
-        Struct("ChooseAuto", tag="auto"),
+        Struct("ChooseAuto", "disable_parallel_tool_use", tag="auto"),
         Struct("ChooseNone", tag="none"),
-        Struct("ChooseAny", tag="any"),
-        Struct("ChooseTool", "name", "tool"),
+        Struct("ChooseAny", "disable_parallel_tool_use", tag="any"),
+        Struct("ChooseTool", "name disable_parallel_tool_use", "tool"),
     ],
 )
 REQUEST = Struct(

@@ -40,7 +40,7 @@ ASSISTANT = Struct(
     tag="assistant",
     nested={"tool_calls": TOOL_CALL},
     overlay={
-        "content": [STRING, [TEXT, THINKING, REASONING]],
+        "content": [STRING, [TEXT, THINKING, REASONING], {"type": "null"}],
         "reasoning_content": STRING,
         "reasoning": STRING,
         "reasoning_details": list_of(OBJECT),  # OpenRouter.
@@ -64,7 +64,8 @@ CHOSEN = {"function": Struct("ChosenFunction", "name")}
 JSON_SCHEMA = {"json_schema": Struct("JsonSchema", "name schema strict")}
 REQUEST = Struct(
     "Request",
-    "model stream max_tokens max_completion_tokens temperature top_p stop reasoning_effort",
+    "model stream max_tokens max_completion_tokens temperature top_p stop reasoning_effort"
+    " seed logprobs top_logprobs parallel_tool_calls",
     nested={
         "tools": Union("Tool", [FUNCTION_TOOL], passes_dicts=True),
         "messages": MESSAGE,
@@ -73,6 +74,7 @@ REQUEST = Struct(
         "stream_options": Struct("StreamOptions", "include_usage"),
     },
     overlay={
+        "random_seed": INTEGER,  # Mistral.
         # OpenRouter.
         "reasoning": Struct("ReasoningConfig", overlay={"effort!": STRING}, upstream=False),
         # DeepSeek, Kimi and Z.ai.

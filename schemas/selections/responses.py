@@ -16,7 +16,7 @@ ITEM = Union(
     "InputItem",
     [
         Struct("Message", "role phase", "message", {"content": PART}),
-        Struct("FunctionCall", "call_id name arguments namespace", "function_call"),
+        Struct("FunctionCall", "call_id name arguments namespace status", "function_call"),
         Struct("FunctionCallOutput", "call_id!", "function_call_output", {"output": PART}),
         Struct(
             "Reasoning",
@@ -29,12 +29,14 @@ ITEM = Union(
             },
         ),
     ],
+    passes_dicts=True,
 )
 FUNCTION_TOOL = Struct("FunctionTool", "name description parameters strict", "function")
 FORMAT = Struct("Format", "name schema strict", "json_schema")
 REQUEST = Struct(
     "Request",
-    "model instructions stream store include max_output_tokens temperature top_p",
+    "model instructions stream store include max_output_tokens temperature top_p"
+    " top_logprobs parallel_tool_calls",
     nested={
         "tools": Union("Tool", [FUNCTION_TOOL], passes_dicts=True),
         "input": ITEM,

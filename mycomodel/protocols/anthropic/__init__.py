@@ -30,6 +30,7 @@ DRIVER = Driver(
         options=frozenset(
             {"system_prompt", "tools", "tool_choice", "effort", "output_schema"}
             | {"max_output_tokens", "temperature", "top_p", "stop_sequences"}
+            | {"parallel_tool_calls", "cache"}
         ),
         reserved_fields=frozenset({"model", "messages", "system", "tools"}),
         limit_fields=(("max_tokens",),),

@@ -25,12 +25,6 @@ _BUDGETS = {
     Effort.XHIGH: 24_576,
     Effort.MAX: 48_000,
 }
-_CHOICES: dict[str, wire.ToolChoice] = {
-    "auto": wire.ChooseAuto(),
-    "none": wire.ChooseNone(),
-    "required": wire.ChooseAny(),
-}
-_CACHE = wire.CacheControl()
 
 
 def headers(options: ResolvedOptions) -> dict[str, str]:
@@ -47,8 +41,9 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
     assert max_tokens
     thinking = _thinking(options, conversation, max_tokens)
     # A caller who places a cache mark has taken caching over.
-    marks = "cache_control" not in options.extra_body
-    system = wire.Text(text=options.system_prompt, cache_control=_CACHE if marks else UNSET)
+    marks = options.cache != "off" and "cache_control" not in options.extra_body
+    mark = wire.CacheControl(ttl="1h" if options.cache == "1h" else UNSET)
+    system = wire.Text(text=options.system_prompt, cache_control=mark if marks else UNSET)
     recent = conversation.recent
     return wire.Request(
         model=options.spec.api_id,
@@ -56,7 +51,7 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
         stream=True,
         system=[system] if options.system_prompt else UNSET,
         tools=[_tool(tool) for tool in options.tools] or UNSET,
-        messages=conversation.earlier + (_with_cache_marks(recent) if marks else recent),
+        messages=conversation.earlier + (_with_cache_marks(recent, mark) if marks else recent),
         tool_choice=_tool_choice(options, thinking),
         thinking=thinking,
         output_config=_output_config(options),
@@ -67,7 +62,7 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
     )
 
 
-def _with_cache_marks(messages: list[Any]) -> list[wire.Message]:
+def _with_cache_marks(messages: list[Any], mark: wire.CacheControl) -> list[wire.Message]:
     """Mark the last two user turns, on copies, since marks are no part of the prefix.
 
     The first writes the cache. The other stands where the request before wrote it, which a mark
@@ -77,7 +72,7 @@ def _with_cache_marks(messages: list[Any]) -> list[wire.Message]:
     for place in range(max(len(marked) - 3, 0), len(marked)):
         if isinstance(marked[place], wire.UserMessage):
             *rest, last = messages[place].content
-            marked[place] = wire.UserMessage(content=[*rest, replace(last, cache_control=_CACHE)])
+            marked[place] = wire.UserMessage(content=[*rest, replace(last, cache_control=mark)])
     return marked
 
 
@@ -92,9 +87,14 @@ def _tool(tool: Tool) -> wire.Tool:
 def _tool_choice(options: ResolvedOptions, thinking: object) -> wire.ToolChoice | UnsetType:
     if options.forces_a_call and isinstance(thinking, wire.ThinkingEnabled):
         raise GenerateError("tool_choice cannot force a call while the model thinks on a budget")
-    if isinstance(options.tool_choice, ToolSpec):
-        return wire.ChooseTool(name=options.tool_choice.name)
-    return _CHOICES[options.tool_choice] if options.tool_choice else UNSET
+    choice, one_call = options.tool_choice, options.parallel_tool_calls is False or UNSET
+    if isinstance(choice, ToolSpec):
+        return wire.ChooseTool(name=choice.name, disable_parallel_tool_use=one_call)
+    if choice == "required":
+        return wire.ChooseAny(disable_parallel_tool_use=one_call)
+    if choice == "none":
+        return wire.ChooseNone()
+    return wire.ChooseAuto(disable_parallel_tool_use=one_call) if choice or one_call else UNSET
 
 
 def _thinking(

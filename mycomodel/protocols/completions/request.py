@@ -25,7 +25,11 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
         stop=options.stop_sequences,
         temperature=options.temperature,
         top_p=options.top_p,
+        logprobs=options.logprobs is not UNSET or UNSET,
+        top_logprobs=options.logprobs or UNSET,
+        parallel_tool_calls=options.parallel_tool_calls,
     )
+    setattr(request, options.dialect.seed_field, options.seed)
     setattr(request, options.dialect.limit_field, options.max_output_tokens)
     if options.dialect.asks_for_usage:
         request.stream_options = wire.StreamOptions(include_usage=True)

@@ -48,6 +48,7 @@ SPELLING = Spelling(
     takes_document=lambda source, _: source.media_type == PDF and not source.url,
     result_holds_media=lambda *_: False,
     signs_prefix=lambda _: True,  # Any name may stand for Claude behind a gateway.
+    signed_form=lambda lines: lines.replace(b'],"content":null', b"]"),
 )
 
 
@@ -70,6 +71,7 @@ def _assistant(text: str, calls: Sequence[WireCall], dialect: Dialect) -> wire.A
     """A plain turn, with the stand-ins that the server needs in place of reasoning."""
     message = wire.AssistantMessage(content=text or UNSET)
     if calls:
+        message.content = text or None  # Some servers need the key.
         message.tool_calls = []
         for call in calls:
             function = wire.CalledFunction(name=call.name, arguments=call.input.decode())

@@ -1,6 +1,6 @@
 """Numbers the blocks of a reply and emits their parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -59,7 +59,9 @@ class Block:
 class PartBuilder:
     """No part is emitted before real output, so that an early failure is safe to retry."""
 
-    def __init__(self, request_id: str | None, usage: UsageTally) -> None:
+    def __init__(
+        self, request_id: str | None, usage: UsageTally, wire_names: Mapping[str, str]
+    ) -> None:
         self.request_id = request_id
         self.model: str | None = None
         self.parts: list[GenerationEvent] = []
@@ -71,6 +73,7 @@ class PartBuilder:
         """Set once the stream has shown a lone surrogate or bad UTF-8, which become U+FFFD."""
         self.think_tags = ThinkTags()
         self._usage = usage
+        self._own_names = {sent: own for own, sent in wire_names.items()}
         self._answer: Block | None = None  # The first text block, which tags may open.
         self._tagged_thought = Block(ContentKind.THINKING)
         self._made = 0
@@ -110,7 +113,9 @@ class PartBuilder:
             self.parts.append(ContentStart(block.index, block.kind))
         else:
             block.name = mend_surrogates(block.name) if self.mending else block.name
-            self.parts.append(ToolUseStart(block.index, block.name))
+            self.parts.append(
+                ToolUseStart(block.index, self._own_names.get(block.name, block.name))
+            )
 
     def add(self, block: Block, text: str) -> None:
         if self.mending:
@@ -191,7 +196,8 @@ class PartBuilder:
         for call in self.calls:
             arguments = call.text
             damaged = self.mending and "\ufffd" in call.name + arguments
-            calls.append(ReceivedCall(call.name, arguments, call.closed, damaged))
+            name = self._own_names.get(call.name, call.name)
+            calls.append(ReceivedCall(name, arguments, call.closed, damaged))
         return tuple(calls)
 
     def content(self) -> list[Content]:

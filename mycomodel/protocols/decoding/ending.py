@@ -96,6 +96,7 @@ class Expectations(Struct, frozen=True, kw_only=True):
     forbids_calls: bool = False
     requires_a_call: bool = False
     only_tool: str | None = None
+    allows_parallel_calls: bool = True
 
 
 class Verdict(Struct, frozen=True):
@@ -222,5 +223,9 @@ def _require_tool_choice(
     for call in calls:
         if expected.forbids_calls or expected.only_tool not in (None, call.name):
             raise MalformedResponseError(f"the model called {call.name!r} against tool_choice")
+    if len(calls) > 1 and not expected.allows_parallel_calls:
+        raise MalformedResponseError(
+            f"the model made {len(calls)} calls against parallel_tool_calls"
+        )
     if expected.requires_a_call and not calls and reason is not TurnEndReason.MAX_TOKENS:
         raise MalformedResponseError("the model called no tool, though tool_choice demands a call")

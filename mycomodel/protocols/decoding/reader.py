@@ -61,7 +61,7 @@ class Reader(ABC, Generic[Event]):
         self.context = context
         self.options = context.options
         self.usage = UsageTally()
-        self.builder = PartBuilder(context.request_id, self.usage)
+        self.builder = PartBuilder(context.request_id, self.usage, self.options.wire_names)
         self.frame: Frame = (b"", b"")
         """The one that is being read."""
 
@@ -275,7 +275,7 @@ class Reader(ABC, Generic[Event]):
 
 def _expectations(context: ReplyContext) -> Expectations:
     options = context.options
-    choice = None if "tool_choice" in options.extra_body else options.tool_choice
+    choice = None if "tool_choice" in options.extra_body else options.promised_choice
     # A tool that the provider runs also meets "required", and need not show.
     required = choice == "required" and not any(type(t) is ProviderTool for t in options.tools)
     return Expectations(
@@ -284,5 +284,6 @@ def _expectations(context: ReplyContext) -> Expectations:
         stop_sequences=tuple(options.stop_sequences or ()),
         forbids_calls=choice == "none",
         requires_a_call=required or isinstance(choice, ToolSpec),
+        allows_parallel_calls=options.parallel_tool_calls is not False,
         only_tool=choice.name if isinstance(choice, ToolSpec) else None,
     )

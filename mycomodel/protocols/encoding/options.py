@@ -2,17 +2,26 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from mycomodel._util import json_text
+from mycomodel._util.headers import checked_headers
 from mycomodel._util.type_checks import member_of
 from mycomodel.config import Dialect, Effort, ModelSpec, Options, ThinkingMode
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.encoding.thinking import ThinkingPlan, plan_thinking
-from mycomodel.protocols.encoding.tools import ToolChoice, ToolRules, check_tools, resolve_choice
+from mycomodel.protocols.encoding.tools import (
+    ToolChoice,
+    ToolRules,
+    adapt_choice,
+    check_tools,
+    map_names,
+    rename,
+    resolve_choice,
+)
 from mycomodel.tools import Tool, ToolSpec
 
 T = TypeVar("T")
@@ -51,14 +60,23 @@ class ResolvedOptions(Struct, kw_only=True):
 
     system_prompt: str = ""
     tools: tuple[Tool, ...] = ()
+    """As they are sent, like `tool_choice`."""
     tool_choice: ToolChoice | UnsetType = UNSET
+    promised_choice: ToolChoice | UnsetType = UNSET
+    """The caller's `tool_choice`, which the reply is held to."""
+    wire_names: dict[str, str] = {}
+    """The tools that are sent under another name than their own."""
+    parallel_tool_calls: bool | UnsetType = UNSET
     effort: Effort | None = None
     """As it was asked for. Encoders read `thinking`."""
     max_output_tokens: int | UnsetType = UNSET
     temperature: float | UnsetType = UNSET
     top_p: float | UnsetType = UNSET
     stop_sequences: list[str] | UnsetType = UNSET
+    seed: int | UnsetType = UNSET
     logprobs: int | UnsetType = UNSET
+    cache: Literal["off", "5m", "1h"] | UnsetType = UNSET
+    headers: dict[str, str] = {}
     output_schema: dict[str, Any] | None = None
     extra_body: dict[str, Any] = {}
 
@@ -85,27 +103,47 @@ class ResolvedOptions(Struct, kw_only=True):
             raise GenerateError(f"output_schema on {self.spec.protocol}: {error}") from None
 
 
-def resolve_options(defaults: ResolvedOptions, options: Options) -> ResolvedOptions:
+def overlay_options(defaults: ResolvedOptions, options: Options) -> ResolvedOptions:
     """Raises `TypeError` for a value of the wrong kind, and `GenerateError` for a bad value."""
-    if not options:
-        return defaults
-    resolved, rules, dialect = replace(defaults), defaults.rules, defaults.dialect
+    overlaid = replace(defaults)
     for name, value in options.items():
         if name not in _READERS:
             raise TypeError(f"unknown option {name!r}; the options are {', '.join(_READERS)}")
         if value is not None:
-            setattr(resolved, name, _read(name, value, defaults))
+            setattr(overlaid, name, _read(name, value, defaults))
+    return overlaid
+
+
+def resolve_options(defaults: ResolvedOptions, options: Options) -> ResolvedOptions:
+    """Like `overlay_options`, and then settles what one option means for another."""
+    resolved, rules, dialect = overlay_options(defaults, options), defaults.rules, defaults.dialect
     if rules.requires_limit and not resolved.max_output_tokens:
         resolved.max_output_tokens = dialect.default_output_tokens
     resolved.thinking = plan_thinking(
         resolved.spec.thinking, resolved.effort, dialect, rules.efforts, rules.has_other_efforts
     )
-    if resolved.tool_choice is not UNSET:
-        resolved.tool_choice = resolve_choice(resolved.tool_choice, resolved.tools)
-        may_think = resolved.thinking.off_switch != "disabled"
-        if resolved.forces_a_call and may_think and not dialect.forces_tools:
-            raise GenerateError("tool_choice cannot force a call while this model may think")
+    _resolve_tools(resolved)
     return resolved
+
+
+def _resolve_tools(options: ResolvedOptions) -> None:
+    dialect = options.dialect
+    if options.tool_choice is not UNSET:
+        options.tool_choice = resolve_choice(options.tool_choice, options.tools)
+        may_think = options.thinking.off_switch != "disabled"
+        if options.forces_a_call and may_think and not dialect.forces_tools:
+            raise GenerateError("tool_choice cannot force a call while this model may think")
+    options.promised_choice = options.tool_choice
+    options.tools, options.tool_choice = adapt_choice(
+        options.tools, options.tool_choice, dialect.ignored_choices
+    )
+    if options.tools:
+        options.wire_names = map_names(options.tools, options.rules.tools)
+        options.tools = tuple(rename(tool, options.wire_names) for tool in options.tools)
+        if isinstance(options.tool_choice, ToolSpec):
+            options.tool_choice = rename(options.tool_choice, options.wire_names)
+    else:
+        options.parallel_tool_calls = UNSET
 
 
 def deep_merge(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,9 +163,28 @@ def _read(name: str, given: object, defaults: ResolvedOptions) -> object:
         value = read(given, defaults)
     except ValueError as error:
         raise GenerateError(f"{name}: {error}") from None
-    if name not in defaults.rules.options | _CARRIED_BY_ALL and value not in (UNSET, "", ()):
-        raise GenerateError(f"{defaults.spec.protocol} has no {name}")
+    asks_nothing = value in (UNSET, "", ()) or value is True  # Calls are parallel by default.
+    if name in _CARRIED_BY_ALL:
+        return value
+    if name not in defaults.rules.options:
+        if not asks_nothing:
+            raise GenerateError(f"{defaults.spec.protocol} has no {name}")
+    elif name in defaults.dialect.unsupported_options and not asks_nothing:
+        place = f"{defaults.dialect.provider} over {defaults.spec.protocol}"
+        raise GenerateError(f"this model has no {name} on {place}")
     return value
+
+
+def _alternatives(count: int, _: ResolvedOptions) -> int:
+    if count < 0:
+        raise ValueError("it is the number of alternatives, so it must be 0 or more")
+    return count
+
+
+def _cache(lifetime: str, _: ResolvedOptions) -> str:
+    if lifetime not in ("off", "5m", "1h"):
+        raise ValueError("it must be 'off', '5m' or '1h'")
+    return lifetime
 
 
 def _limit(tokens: int, _: ResolvedOptions) -> int:
@@ -161,7 +218,7 @@ def _extra_body(extra: Mapping[str, Any], defaults: ResolvedOptions) -> dict[str
     return deep_merge(defaults.extra_body, json_text.snapshot(extra))
 
 
-_CARRIED_BY_ALL = frozenset({"extra_body"})
+_CARRIED_BY_ALL = frozenset({"extra_body", "headers"})
 
 # For each option: the kinds of value that it takes, and how one becomes a field.
 _READERS: dict[str, tuple[Any, Callable[[Any, ResolvedOptions], object]]] = {
@@ -172,7 +229,15 @@ _READERS: dict[str, tuple[Any, Callable[[Any, ResolvedOptions], object]]] = {
     "stop_sequences": (Iterable, _stops),
     "tool_choice": (str | ToolSpec, lambda choice, _: choice),
     "output_schema": (object, _output_schema),
-    "tools": (Iterable, lambda tools, defaults: check_tools(tools, defaults.rules.tools)),
+    "tools": (
+        Iterable,
+        lambda tools, defaults: check_tools(tools, defaults.rules.tools, defaults.dialect),
+    ),
     "system_prompt": (str, lambda prompt, _: "" if prompt.isspace() else prompt),
     "extra_body": (Mapping, _extra_body),
+    "seed": (int, lambda seed, _: seed),
+    "logprobs": (int, _alternatives),
+    "parallel_tool_calls": (bool, lambda allowed, _: allowed),
+    "headers": (Mapping, lambda headers, _: checked_headers(headers)),
+    "cache": (str, _cache),
 }

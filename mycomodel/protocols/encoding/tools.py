@@ -1,17 +1,23 @@
 """The tools of a request, and the choice among them."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 from mycomodel._util import json_text
+from mycomodel.config import Dialect
 from mycomodel.errors import GenerateError
+from mycomodel.protocols.replay import digest
 from mycomodel.tools import ProviderTool, Tool, ToolSpec, checked_tool
 
 ToolChoice = Literal["auto", "none", "required"] | ToolSpec
+
+AnyTool = TypeVar("AnyTool", bound=Tool)
 
 _CHOICES = ("auto", "none", "required")
 
@@ -21,7 +27,7 @@ class ToolRules(Struct, frozen=True, kw_only=True, cache_hash=True):
 
     longest_name: int = 64
     not_in_name: str = r"[^a-zA-Z0-9_-]"
-    """A pattern for each character that is refused."""
+    """A pattern for each character that is refused, which becomes `_`."""
     has_root_unions: bool = True
 
 
@@ -31,9 +37,9 @@ def wire_name(name: str, rules: ToolRules) -> str:
     return re.sub(rules.not_in_name, "_", name)[: rules.longest_name] or "_"
 
 
-def check_tools(tools: Iterable[Tool], rules: ToolRules) -> tuple[Tool, ...]:
+def check_tools(tools: Iterable[Tool], rules: ToolRules, dialect: Dialect) -> tuple[Tool, ...]:
     """Copies that the caller cannot change. Raises `ValueError`."""
-    checked = tuple(_check_tool(checked_tool(tool), rules) for tool in tools)
+    checked = tuple(_check_tool(checked_tool(tool), rules, dialect) for tool in tools)
     names = set()
     for name in (tool.name for tool in checked if isinstance(tool, ToolSpec)):
         if name in names:
@@ -55,14 +61,42 @@ def resolve_choice(choice: ToolChoice, tools: tuple[Tool, ...]) -> ToolChoice | 
     raise GenerateError(f"tool_choice {name!r} is not one of the tools, nor one of {_CHOICES}")
 
 
-def _check_tool(tool: Tool, rules: ToolRules) -> Tool:
+def adapt_choice(
+    tools: tuple[Tool, ...], choice: ToolChoice | UnsetType, ignored: Sequence[str]
+) -> tuple[tuple[Tool, ...], ToolChoice | UnsetType]:
+    """Where a server ignores a choice, it is offered only the tools that the choice allows."""
+    if choice == "none" and "none" in ignored:
+        return (), UNSET
+    if isinstance(choice, ToolSpec) and "named" in ignored:
+        return (choice,), "required"
+    return tools, choice
+
+
+def map_names(tools: Iterable[Tool], rules: ToolRules) -> dict[str, str]:
+    """The name to send for each tool whose own would be refused."""
+    names = [tool.name for tool in tools if isinstance(tool, ToolSpec)]
+    nearest = [wire_name(name, rules) for name in names]
+    if nearest == names:
+        return {}
+    uses, mapped = Counter(nearest), {}
+    for name, sent in zip(names, nearest, strict=True):
+        if sent != name:
+            mark = f"_{digest(name)[:8]}" if uses[sent] > 1 else ""
+            mapped[name] = sent[: rules.longest_name - len(mark)] + mark
+    return mapped
+
+
+def rename(tool: AnyTool, wire_names: Mapping[str, str]) -> AnyTool:
+    if isinstance(tool, ToolSpec) and tool.name in wire_names:
+        return replace(tool, name=wire_names[tool.name])
+    return tool
+
+
+def _check_tool(tool: Tool, rules: ToolRules, dialect: Dialect) -> Tool:
     if isinstance(tool, ProviderTool):
         return ProviderTool(json_text.snapshot(tool.definition))
-    if tool.name != wire_name(tool.name, rules):
-        raise ValueError(
-            f"the tool name {tool.name!r} is not 1 to {rules.longest_name} of the"
-            " characters a-z, A-Z, 0-9, _ and -"
-        )
+    if not tool.name.strip():
+        raise ValueError("a tool has no name")
     schema = json_text.snapshot(tool.input_schema)
     if "type" not in schema:
         schema = {"type": "object", "properties": {}} | schema

@@ -105,7 +105,10 @@ def plan_conversation(
     turns: list[Turn] = []
     prefix = Prefix(turns, spelling.spell, spelling.signed_form, options)
     replays = _Replays(history, options, prefix)
-    takes_document, last = spelling.takes_document, len(history) - 1
+    takes_document = spelling.takes_document
+    last_reply = len(history) - 1
+    while last_reply >= 0 and type(history[last_reply]) is not AssistantMessage:
+        last_reply -= 1
     calls: Sequence[WireCall] = ()
     results: Sequence[WireResult] = ()
     said: list[Prepared] = []
@@ -146,7 +149,7 @@ def plan_conversation(
             turns.append(AssistantTurn(message, text, calls, layout, replays.same_prefix))
         elif type(message) is UserMessage:
             for each in prepare_content(
-                message.content, index, options, takes_document, index == last
+                message.content, index, options, takes_document, index > last_reply
             ):
                 if not is_blank(each):
                     said.append(each)
@@ -204,9 +207,9 @@ class _Replays:
         self, index: int, message: AssistantMessage, layout: Sequence[Piece] | None
     ) -> list[WireCall]:
         own_ids = layout and {p.refs[0]: p.id for p in layout if p.kind == "call"}
-        calls = []
+        calls, options = [], self._options
         for position, use in enumerate(message.tool_uses):
-            name = wire_name(use.name, self._options.rules.tools)
+            name = options.wire_names.get(use.name) or wire_name(use.name, options.rules.tools)
             id = (own_ids and own_ids[position]) or self._mint_id(name)
             calls.append(WireCall(id, name, encode_input(use, index)))
         return calls

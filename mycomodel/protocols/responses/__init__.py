@@ -29,6 +29,7 @@ DRIVER = Driver(
         options=frozenset(
             {"system_prompt", "tools", "tool_choice", "effort", "output_schema"}
             | {"max_output_tokens", "temperature", "top_p"}
+            | {"parallel_tool_calls", "logprobs"}
         ),
         reserved_fields=frozenset({"model", "input", "instructions", "tools"}),
         limit_fields=(("max_output_tokens",),),

@@ -23,10 +23,11 @@ class HostedItem:
         self.is_done = False
 
     def piece(self) -> Piece | None:
-        """It goes back as it came, since OpenAI checks later reasoning against it."""
+        """It goes back in its place, since OpenAI checks later reasoning against it."""
         if not self.is_done:
             return None
-        return Piece("server_result", state=require_storable(self.latest))
+        state = {name: value for name, value in self.latest.items() if name != "id"}
+        return Piece("server_result", state=require_storable(state))
 
 
 def is_hosted(tag: object) -> bool:

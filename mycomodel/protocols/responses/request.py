@@ -17,11 +17,16 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
     least = options.dialect.least_output_tokens
     if options.max_output_tokens and options.max_output_tokens < least:
         raise GenerateError(f"max_output_tokens must be at least {least} on this server")
+    include: list[Any] = (
+        ["reasoning.encrypted_content"] if options.dialect.encrypts_reasoning else []
+    )
+    if options.logprobs is not UNSET:
+        include.append("message.output_text.logprobs")
     return wire.Request(
         model=options.spec.api_id,
         stream=True,
         store=False,
-        include=["reasoning.encrypted_content"] if options.dialect.encrypts_reasoning else UNSET,
+        include=include or UNSET,
         instructions=options.system_prompt or UNSET,
         tools=[_tool(tool) for tool in options.tools] or UNSET,
         input=conversation.earlier + conversation.recent,
@@ -31,6 +36,8 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
         max_output_tokens=options.max_output_tokens,
         temperature=options.temperature,
         top_p=options.top_p,
+        top_logprobs=options.logprobs,
+        parallel_tool_calls=options.parallel_tool_calls,
     )
 
 

@@ -296,6 +296,10 @@ class ResponsesReader(Reader[wire.Event]):
 
     def layout(self) -> list[Piece]:
         pieces = [piece for item in self._items if (piece := self._piece(item))]
+        if any("encrypted_content" in piece.state for piece in pieces):
+            for piece in pieces:
+                if piece.kind == "call":  # It is part of what later reasoning is checked against.
+                    piece.state["status"] = "completed"
         if self.options.dialect.signs_thinking:  # Claude, behind a gateway.
             return [p for p in pieces if p.kind != "reasoning" or "encrypted_content" in p.state]
         return pieces
@@ -306,7 +310,7 @@ class ResponsesReader(Reader[wire.Event]):
 
     def _piece(self, item: Item | HostedItem) -> Piece | None:
         if isinstance(item, HostedItem):
-            return None
+            return item.piece()
         block, state = item.block, dict[str, Any]()
         match latest := item.latest:
             case wire.MessageItem():

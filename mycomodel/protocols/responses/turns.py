@@ -72,11 +72,14 @@ def _call(call: WireCall) -> wire.FunctionCall:
 
 def _piece(piece: Piece, turn: AssistantTurn) -> wire.InputItem:
     state = piece.state
+    if piece.kind == "server_result":
+        return state
     if piece.kind == "text":
         text = piece_text(turn.message, piece)
         return wire.Message(role="assistant", content=text, phase=state.get("phase", UNSET))
     if piece.kind == "call":
         call = _call(turn.calls[piece.refs[0]])
+        call.status = state.get("status", UNSET)
         call.namespace = state.get("namespace", UNSET)
         return call
     content = [wire.ReasoningText(text=text) for text in _thoughts(turn, state.get("content", ()))]

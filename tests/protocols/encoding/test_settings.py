@@ -229,7 +229,7 @@ def test_a_mistyped_option_is_a_type_error(options):
         ({"api_id": ""}, "api_id is empty"),
         ({"dialect": "mistrall"}, "one of"),
         ({"idle_timeout": 0}, "above 0"),
-        ({"tools": [myco.ToolSpec("get weather", "", {})]}, "'get weather'"),
+        ({"tools": [myco.ToolSpec("", "", {})]}, "has no name"),
         ({"extra_body": {"a": float("inf")}}, "Infinity"),
     ],
 )
