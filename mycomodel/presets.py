@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec.structs import replace
 
+from mycomodel.auth.signer import Auth
 from mycomodel.config import (
     AuthToken,
     BackendConfig,
@@ -37,7 +38,9 @@ class Settings(Options, total=False):
     max_image_base64_bytes: int
     max_truncated_resumes: int
     auto_compact_at_tokens: int | None
+    base_model: str | None
     base_url: str
+    auth: Auth | None
     auth_token: AuthToken
     retry: RetryPolicy | None
     idle_timeout: float | None

@@ -1,4 +1,4 @@
-"""Regenerate `schemas/*.json`, `schemas/skipped.txt` and `generated/mycomodel_wire`."""
+"""Regenerate `schemas/*.json`, `schemas/skipped/` and `generated/mycomodel_wire`."""
 
 import argparse
 import json
@@ -24,16 +24,12 @@ _GENERATOR_FLAGS = """
 def render(openapi_files: list[Path]) -> dict[str, str]:
     """The text of every file that we derive, by its path in the checkout."""
     files = {}
-    skipped = []
     for selection in SELECTIONS:
-        roots = upstream.from_sdk(selection.module)
-        for file in openapi_files:
-            roots |= upstream.from_openapi(selection.module, file)
+        roots = upstream.roots_of(selection, openapi_files)
         schema, left_out = slice_schemas(selection, roots)
-        skipped += left_out
+        files[f"schemas/skipped/{selection.module}.txt"] = "".join(f"{line}\n" for line in left_out)
         text = files[f"schemas/{selection.module}.json"] = json.dumps(schema, indent=1) + "\n"
         files[f"generated/mycomodel_wire/{selection.module}.py"] = _generate(selection.module, text)
-    files["schemas/skipped.txt"] = "".join(line + "\n" for line in skipped)
     return files
 
 

@@ -1,6 +1,6 @@
 """The words in which a selection says what we send and read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -73,3 +73,5 @@ class Selection:
 
     module: str
     roots: dict[str, Choice]
+    documents: Callable[[], dict[str, Schema]] | None = None
+    """The whole upstream schema of each root, where that is not an SDK type in `upstream.ROOTS`."""

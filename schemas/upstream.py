@@ -10,7 +10,7 @@ from typing import Any
 import pydantic
 import yaml
 
-from schemas.selection import Schema
+from schemas.selection import Schema, Selection
 
 # For each root: the SDK's type, and the OpenAPI path.
 ROOTS = {
@@ -69,6 +69,15 @@ def merged(objects: list[Schema]) -> Schema:
         "properties": {k: v for part in objects for k, v in part.get("properties", {}).items()},
         "required": [name for part in objects for name in part.get("required", ())],
     }
+
+
+def roots_of(selection: Selection, openapi_files: list[Path]) -> dict[str, Upstream]:
+    if selection.documents:
+        return {name: Upstream(schema, schema) for name, schema in selection.documents().items()}
+    roots = from_sdk(selection.module)
+    for file in openapi_files:
+        roots |= from_openapi(selection.module, file)
+    return roots
 
 
 def from_sdk(module: str) -> dict[str, Upstream]:

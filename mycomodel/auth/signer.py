@@ -15,3 +15,11 @@ class Signer(ABC):
     @abstractmethod
     def sign(self, url: str, headers: Mapping[str, str], body: bytes) -> Mapping[str, str]:
         """The headers to add to a POST of exactly this URL and body."""
+
+
+class Auth(ABC):
+    """A source of credentials that may have to be fetched or refreshed."""
+
+    @abstractmethod
+    async def signer(self) -> Signer:
+        """The credential for one attempt, without blocking. Raises `AuthenticationError`."""

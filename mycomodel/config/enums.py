@@ -11,6 +11,9 @@ class Protocol(StrEnum):
     ANTHROPIC_MESSAGES = "anthropic-messages"
     OPENAI_RESPONSES = "openai-responses"
     OPENAI_COMPLETIONS = "openai-completions"
+    OLLAMA_CHAT = "ollama-chat"
+    GEMINI_GENERATE_CONTENT = "gemini-generate-content"
+    BEDROCK_CONVERSE = "bedrock-converse"
 
     @classmethod
     def _missing_(cls, value: object) -> "Protocol | None":

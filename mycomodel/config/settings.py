@@ -9,6 +9,7 @@ from msgspec.structs import force_setattr
 
 from mycomodel._util.redaction import public_url
 from mycomodel._util.type_checks import require, require_member
+from mycomodel.auth.signer import Auth
 from mycomodel.config.dialect import Dialect
 from mycomodel.config.enums import Effort, Protocol, ThinkingMode
 from mycomodel.config.options import Options, snapshot_options
@@ -30,6 +31,7 @@ class ModelSpec(Struct, frozen=True):
 
     An image with more base64 than `max_image_base64_bytes` is refused before it is sent. The
     window, `max_truncated_resumes` and `auto_compact_at_tokens` are carried for your own policy.
+    `base_model` names the model behind an `api_id` that does not, such as a deployment or an ARN.
     """
 
     key: str
@@ -40,6 +42,7 @@ class ModelSpec(Struct, frozen=True):
     max_image_base64_bytes: int = 20 * 1024 * 1024
     max_truncated_resumes: int = 0
     auto_compact_at_tokens: int | None = None
+    base_model: str | None = None
 
     def __post_init__(self) -> None:
         require(self, "key", str)
@@ -49,6 +52,7 @@ class ModelSpec(Struct, frozen=True):
         require(self, "context_window_tokens", int | None)
         require(self, "max_image_base64_bytes", int)
         require(self, "max_truncated_resumes", int)
+        require(self, "base_model", str | None)
         require(self, "auto_compact_at_tokens", int | None)
 
 
@@ -74,6 +78,7 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
     Attributes:
         base_url: The URL up to the protocol's own path. A query string is kept.
         auth_token: Empty for a server that needs none.
+        auth: Cloud credentials, in place of `auth_token`.
         effort: `None` leaves it to the provider.
         max_output_tokens: `None` leaves it to the provider; for Anthropic, which needs one, it
             means the most that the model is known to accept, up to 64,000.
@@ -103,6 +108,7 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
     extra_body: Mapping[str, Any] | None = None
     proxy: str | None = None
     dialect: Dialect | str | None = None
+    auth: Auth | None = None
 
     def __post_init__(self) -> None:
         require(self, "base_url", str)
@@ -116,6 +122,7 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
         require(self, "connect_timeout", int | float | None)
         require(self, "max_request_bytes", int | None)
         require(self, "proxy", str | None)
+        require(self, "auth", Auth | None)
         require(self, "dialect", Dialect | str | None)
         for field in ("headers", "extra_body"):
             if (mapping := getattr(self, field)) is not None:
@@ -163,6 +170,24 @@ class OpenAICompletionsBackendConfig(OpenAIBackendConfig, frozen=True, kw_only=T
     """An endpoint that speaks Chat Completions."""
 
     protocols = (Protocol.OPENAI_COMPLETIONS,)
+
+
+class OllamaBackendConfig(BackendConfig, frozen=True, kw_only=True):
+    """An Ollama server, on its own API. `base_url` works with or without `/v1`."""
+
+    protocols = (Protocol.OLLAMA_CHAT,)
+
+
+class GeminiBackendConfig(BackendConfig, frozen=True, kw_only=True):
+    """An endpoint that speaks `generateContent`. `base_url` is the part before `/models`."""
+
+    protocols = (Protocol.GEMINI_GENERATE_CONTENT,)
+
+
+class BedrockBackendConfig(BackendConfig, frozen=True, kw_only=True):
+    """An endpoint that speaks Bedrock Converse. `base_url` is the part before `/model`."""
+
+    protocols = (Protocol.BEDROCK_CONVERSE,)
 
 
 # As above: plain data does not say which subclass it is.

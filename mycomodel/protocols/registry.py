@@ -1,6 +1,7 @@
 """The driver of each protocol. One is imported when it is first needed."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from mycomodel.config import Protocol
@@ -11,6 +12,9 @@ _PACKAGES = {
     Protocol.ANTHROPIC_MESSAGES: "anthropic",
     Protocol.OPENAI_RESPONSES: "responses",
     Protocol.OPENAI_COMPLETIONS: "completions",
+    Protocol.OLLAMA_CHAT: "ollama",
+    Protocol.GEMINI_GENERATE_CONTENT: "gemini",
+    Protocol.BEDROCK_CONVERSE: "converse",
 }
 _drivers: dict[Protocol, Driver] = {}
 
@@ -32,4 +36,5 @@ def driver_for(protocol: Protocol) -> Driver:
 
 def protocol_of(event: Any) -> Protocol | None:
     """The protocol that a reply or a first event is in, if it shows."""
-    return next((p for p in _PACKAGES | _drivers if driver_for(p).recognises(event)), None)
+    present = [p for p, package in _PACKAGES.items() if find_spec(f"{__package__}.{package}")]
+    return next((p for p in [*present, *_drivers] if driver_for(p).recognises(event)), None)

@@ -26,7 +26,12 @@ def dialect_of(config: GenerativeModelConfig) -> Dialect:
     """A dialect with every field given."""
     spec, given = config.model, config.backend_config.dialect
     changes = given if isinstance(given, Dialect) else None
-    return _resolve(provider_of(config.backend_config).name, spec.api_id, spec.protocol, changes)
+    return _resolve(
+        provider_of(config.backend_config).name,
+        spec.base_model or spec.api_id,
+        spec.protocol,
+        changes,
+    )
 
 
 @lru_cache(maxsize=256)

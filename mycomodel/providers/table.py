@@ -191,6 +191,18 @@ _ROWS = (
         dialect=Dialect(thinking_off="disabled"),
     ),
     Provider(
+        name="vertex",
+        protocol=Protocol.GEMINI_GENERATE_CONTENT,
+        hosts=r"([\w-]+-)?aiplatform\.(\w+\.rep\.)?googleapis\.com",
+        tracing_name="gcp.vertex_ai",
+    ),
+    Provider(
+        name="bedrock",
+        protocol=Protocol.BEDROCK_CONVERSE,
+        hosts=r"bedrock-(runtime|mantle)(-fips)?\.[\w-]+\.(amazonaws\.com|api\.aws)",
+        tracing_name="aws.bedrock",
+    ),
+    Provider(
         name="ollama",
         base_url="http://localhost:11434/v1",
         hosts=r"ollama\.com",

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 from mycomodel.config import (
-    AnthropicBackendConfig,
     GenerativeModelConfig,
     ModelSpec,
-    OpenAIBackendConfig,
     Protocol,
     ThinkingMode,
 )
 from mycomodel.model import Model, new
+from mycomodel.protocols.registry import driver_for
 from mycomodel.testing.fake.engine import Engine
 from mycomodel.testing.fake.request import Request
 from mycomodel.testing.fake.servers import server_named
@@ -144,8 +143,6 @@ def config_at(
 ) -> GenerativeModelConfig:
     """A config for the fake of `server` at `url`."""
     backend = {"base_url": url, "dialect": None if server == "generic" else server, **backend}
-    kind = (
-        AnthropicBackendConfig if protocol is Protocol.ANTHROPIC_MESSAGES else OpenAIBackendConfig
-    )
+    kind = driver_for(protocol).backend
     spec = ModelSpec(api_id, api_id, protocol, thinking=thinking)
     return GenerativeModelConfig(spec, kind(**backend), system_prompt, tools)

@@ -1,12 +1,12 @@
 """One attempt: signs a request, posts it with any `HttpClient`, and drives its decoder."""
 
-import inspect
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Protocol
 
-from mycomodel.errors import AuthenticationError, GenerateError
+from mycomodel.errors import GenerateError
 from mycomodel.parts import GenerationEvent, GenerationFailure
 from mycomodel.protocols.codec import Request
+from mycomodel.transport.credentials import credential_of
 
 
 class HttpResponse(Protocol):
@@ -62,19 +62,7 @@ async def exchange(client: HttpClient, request: Request) -> AsyncIterator[list[G
 async def _send(client: HttpClient, request: Request) -> HttpResponse | GenerationFailure:
     request.secrets += client.secrets
     try:
-        token = request.config.backend_config.auth_token
-        headers = request.headers(await _ask(token) if callable(token) else None)
+        headers = request.headers(await credential_of(request.config.backend_config))
         return await client.post(request.url, headers, request.body)
     except GenerateError as error:
         return request.failure(error)
-
-
-async def _ask(for_token: Callable[[], Any]) -> Any:
-    try:
-        token = for_token()
-        token = await token if inspect.isawaitable(token) else token
-    except Exception as error:
-        raise AuthenticationError(f"the auth_token function raised {error!r}") from error
-    if token is None:
-        raise AuthenticationError("the auth_token function returned None")
-    return token

@@ -1,5 +1,10 @@
-"""One selection for each protocol."""
+"""One selection for each protocol. Every module here exports one, as `SELECTION`."""
 
-from schemas.selections import anthropic, completions, responses
+from importlib import import_module
+from pkgutil import iter_modules
 
-SELECTIONS = (anthropic.SELECTION, responses.SELECTION, completions.SELECTION)
+from schemas.selection import Selection
+
+SELECTIONS: list[Selection] = [
+    import_module(f"{__name__}.{module.name}").SELECTION for module in iter_modules(__path__)
+]

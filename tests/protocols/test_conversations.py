@@ -21,8 +21,9 @@ import mycomodel as myco
 from mycomodel import history
 from mycomodel.history.validation import RESUMABLE
 from mycomodel.testing import Commentary, FakeProvider, Turn, strategies
+from tests.support import PROTOCOLS
 
-MESSAGES, RESPONSES, CHAT = myco.Protocol
+MESSAGES, RESPONSES, CHAT = PROTOCOLS
 Mode = myco.ThinkingMode
 
 
@@ -78,7 +79,7 @@ OTHERS = [
     Endpoint(CHAT, "lmstudio", "qwen3"),
 ]
 
-GROUPS = [BOUND, *([each for each in OTHERS if each.protocol is p] for p in myco.Protocol), OTHERS]
+GROUPS = [BOUND, *([each for each in OTHERS if each.protocol is p] for p in PROTOCOLS), OTHERS]
 
 endpoints = st.sampled_from(GROUPS).flatmap(st.sampled_from)
 places = st.integers(0, 30)
@@ -296,7 +297,7 @@ def test_no_conversation_wedges_or_loses_reasoning(capsys, caplog):
             lambda: Conversation(provider, runner, tally),
             settings=settings(max_examples=7000 if fuzzing else 200, stateful_step_count=16),
         )
-    requests = sum(tally[protocol.value] for protocol in myco.Protocol)
+    requests = sum(tally[protocol.value] for protocol in PROTOCOLS)
     if fuzzing:
         with capsys.disabled():
             print(f"\n{requests:,} requests, none refused: {dict(tally)}")

@@ -3,8 +3,9 @@
 import json
 
 import mycomodel as myco
+from mycomodel.protocols.registry import driver_for
 
-ANTHROPIC, RESPONSES, COMPLETIONS = PROTOCOLS = tuple(myco.Protocol)
+ANTHROPIC, RESPONSES, COMPLETIONS = PROTOCOLS = tuple(myco.Protocol)[:3]
 SSE = {"content-type": "text/event-stream"}
 ASK = [myco.UserMessage("Hi")]
 WEATHER = myco.ToolSpec(
@@ -14,7 +15,7 @@ WEATHER = myco.ToolSpec(
 
 def config(protocol, *, api_id="m", thinking="none", system_prompt="", tools=(), **backend):
     protocol = myco.Protocol(protocol)
-    kind = myco.AnthropicBackendConfig if protocol is ANTHROPIC else myco.OpenAIBackendConfig
+    kind = driver_for(protocol).backend
     return myco.GenerativeModelConfig(
         myco.ModelSpec("key", api_id, protocol, thinking=thinking),
         kind(**{"base_url": "http://127.0.0.1:9/v1"} | backend),

@@ -14,17 +14,19 @@ if os.environ.get("MYCO_REQUIRE_CORPUS") and not ROOT.is_dir():
 needed = pytest.mark.skipif(not ROOT.is_dir(), reason="no recorded corpus beside the checkout")
 
 
-def cases(name):
+def cases(name, folder="corpus"):
     """The records of `streams`, `errors` or `requests`; none without the corpus."""
     if not ROOT.is_dir():
         return []
-    return [json.loads(line) for line in (ROOT / f"{name}.jsonl").read_bytes().splitlines()]
+    lines = (ROOT.with_name(folder) / f"{name}.jsonl").read_bytes().splitlines()
+    return [json.loads(line) | {"folder": folder} for line in lines]
 
 
-def each(name, keep=lambda case: True):
+def each(name, keep=lambda case: True, folder="corpus"):
     """Parametrise a test's `case` over the records."""
-    return pytest.mark.parametrize("case", [*filter(keep, cases(name))], ids=lambda c: c["id"])
+    kept = [*filter(keep, cases(name, folder))]
+    return pytest.mark.parametrize("case", kept, ids=lambda case: case["id"])
 
 
 def body(case):
-    return (ROOT / case["file"]).read_bytes()
+    return (ROOT.with_name(case["folder"]) / case["file"]).read_bytes()

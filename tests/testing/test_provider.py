@@ -12,11 +12,12 @@ import pytest
 import mycomodel as myco
 from mycomodel.testing import FakeProvider, HttpError, Stall, StreamError, Turn
 from mycomodel.testing.fake.servers import SERVERS
+from tests.support import PROTOCOLS
 from tests.support.raw_http import PNG, post
 
 QUESTION = [myco.UserMessage("Hi")]
 CHAT = myco.Protocol.OPENAI_COMPLETIONS
-every_protocol = pytest.mark.parametrize("protocol", myco.Protocol)
+every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
 
 
 @every_protocol

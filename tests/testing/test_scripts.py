@@ -16,13 +16,14 @@ from mycomodel.testing import (
     StreamError,
     Turn,
 )
+from tests.support import PROTOCOLS
 
 QUESTION = [myco.UserMessage("Hi")]
 CALL = myco.ToolUse("weather", {"city": "Zürich"})
 Reason = myco.TurnEndReason
 
 
-@pytest.fixture(params=[*myco.Protocol, "scripted"])
+@pytest.fixture(params=[*PROTOCOLS, "scripted"])
 def playing(request, provider):
     """Makes a model that will answer with these steps."""
 

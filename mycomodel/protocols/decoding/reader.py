@@ -266,7 +266,7 @@ class Reader(ABC, Generic[Event]):
         return ResponseInfo(
             id=said[0],
             provider=options.dialect.provider,
-            requested_model=options.spec.api_id,
+            requested_model=options.spec.base_model or options.spec.api_id,
             headers=context.headers,
             raw_usage=said[1],
             metadata=said[2],

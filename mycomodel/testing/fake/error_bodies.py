@@ -1,8 +1,8 @@
 """Errors in each server's own shape."""
 
-from mycomodel.config import Protocol
 from mycomodel.testing.fake.checks import Json
 from mycomodel.testing.fake.servers import Server
+from mycomodel.testing.script import HttpError
 
 _ANTHROPIC_TYPES = {
     401: "authentication_error",
@@ -39,17 +39,14 @@ def openai_error(status: int, message: str, code: str | None) -> Json:
     return {"message": message, "type": kind, "param": None, "code": code}
 
 
-def error_body(
-    protocol: Protocol, server: Server, status: int, message: str, code: str | None
-) -> object:
-    """The body that goes with an error status."""
-    if protocol is Protocol.ANTHROPIC_MESSAGES:
-        return anthropic_error(status, message, code)
-    error = openai_error(status, message, code)
+def compatible_error(server: Server, scripted: HttpError) -> tuple[object, dict[str, str]]:
+    """The body, in the server's own shape, and the headers of an error on the OpenAI protocols."""
+    status, message = scripted.status, scripted.message
+    error = openai_error(status, message, scripted.code)
     return {
         "nested": {"error": error},
         "numeric": {"error": {"message": message, "code": status}},
         "listed": [{"error": {"message": message, "code": status}}],
         "flat": error,
         "string": {"code": error["code"], "error": message},
-    }[server.error_shape]
+    }[server.error_shape], {}

@@ -40,6 +40,7 @@ class Reply(ABC):
     chain: Chain
     serial: int
     """Makes the ids in this reply unlike those in any other."""
+    model: str
 
     STOPS: ClassVar[Mapping[TurnEndReason, str]]
     LAST_LINE: ClassVar[bytes] = b""

@@ -23,19 +23,7 @@ class Request:
     """The rule that it broke. A scripted error is not a refusal."""
     issued: list[str] = field(default_factory=list, repr=False)
     """The signatures and encrypted reasoning in the reply."""
-
-    @property
-    def last_text(self) -> str:
-        """The text of the last message or tool result, whatever the protocol."""
-        messages = self.body.get("messages") or self.body.get("input")
-        return _last_text(messages)
-
-
-def _last_text(value: Any) -> str:
-    if isinstance(value, list):
-        if value and ("role" in value[-1] or "call_id" in value[-1]):
-            return _last_text(value[-1])
-        return next(filter(None, map(_last_text, reversed(value))), "")
-    if isinstance(value, dict):
-        return _last_text(value.get("text") or value.get("content") or value.get("output"))
-    return value if isinstance(value, str) else ""
+    model: str = ""
+    """From the body or the path."""
+    last_text: str = field(default="", repr=False)
+    """The text of the last message or tool result, whatever the protocol."""

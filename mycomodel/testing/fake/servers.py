@@ -87,6 +87,8 @@ SERVERS = {
         ),
         Server(name="kimi", efforts=EFFORTS - {"none"}, usage_place="choice"),
         Server(name="zai"),
+        Server(name="vertex", error_shape="listed", reasoning=None, reasoning_counted_apart=True),
+        Server(name="bedrock"),
         Server(
             name="ollama", local=True, images_in_results=True, reasoning="reasoning", blobs="never"
         ),
