@@ -138,6 +138,11 @@ class AssistantMessage(Value, frozen=True, tag="assistant"):
         if self.turn_end_reason is not None:
             require_member(self, "turn_end_reason", TurnEndReason)
 
+    @property
+    def text(self) -> str:
+        """All text blocks, joined with nothing."""
+        return "".join([block.text for block in self.content if isinstance(block, Text)])
+
 
 class ToolResults(Value, frozen=True, tag="tool_results"):
     """One result for each call of the message before, in the order of the calls."""

@@ -28,13 +28,18 @@ class ToolRules(Struct, frozen=True, kw_only=True, cache_hash=True):
     longest_name: int = 64
     not_in_name: str = r"[^a-zA-Z0-9_-]"
     """A pattern for each character that is refused, which becomes `_`."""
+    starts_with_letter: bool = False
+    """A name starts with a letter or `_`. Any other gets `_` before it."""
     has_root_unions: bool = True
 
 
 @lru_cache(maxsize=1024)
 def wire_name(name: str, rules: ToolRules) -> str:
     """The nearest name that providers allow. A model can invent one that they do not."""
-    return re.sub(rules.not_in_name, "_", name)[: rules.longest_name] or "_"
+    allowed = re.sub(rules.not_in_name, "_", name)
+    if rules.starts_with_letter and not re.match("[a-zA-Z_]", allowed):
+        allowed = "_" + allowed
+    return allowed[: rules.longest_name] or "_"
 
 
 def check_tools(tools: Iterable[Tool], rules: ToolRules, dialect: Dialect) -> tuple[Tool, ...]:
