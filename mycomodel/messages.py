@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 from msgspec.structs import force_setattr
 
+from mycomodel._util import media
 from mycomodel._util.type_checks import require, require_each, require_member
-from mycomodel.content import Content, Text, Value
+from mycomodel.content import Content, Document, Image, Text, Value
 
 T = TypeVar("T")
 
@@ -61,6 +62,32 @@ class ToolResult(Value, frozen=True):
     def __post_init__(self) -> None:
         _keep_content(self)
         require(self, "is_error", bool)
+
+    @classmethod
+    def from_mcp(cls, result: object) -> Self:
+        """What an MCP server answered: an object of the `mcp` package, or a dict.
+
+        Text, images and PDFs are kept. A note stands in for audio and other binary data.
+        """
+        from mycomodel.typed.mcp import read_result
+
+        blocks, is_error = read_result(result)
+        return cls([Text(b) if isinstance(b, str) else _file_block(*b) for b in blocks], is_error)
+
+    @classmethod
+    def from_value(cls, value: object) -> Self:
+        """What a function returned: a string as it is, an exception as an error, the rest as JSON.
+
+        Content blocks, and the bytes of an image or a PDF, stay media, alone or in a list.
+        Raises `TypeError` for a value that has no JSON form.
+        """
+        if isinstance(value, ToolResult):
+            return cls(value.content, value.is_error)
+        if isinstance(value, BaseException):
+            return cls(f"{type(value).__name__}: {value}".removesuffix(": "), is_error=True)
+        if isinstance(value, list | tuple) and any(isinstance(v, Content | bytes) for v in value):
+            return cls(map(_value_block, value))
+        return cls([_value_block(value)])
 
 
 class Piece(Value, frozen=True):
@@ -159,6 +186,27 @@ class ToolResults(Value, frozen=True, tag="tool_results"):
 
 Message = UserMessage | AssistantMessage | ToolResults
 """One entry of a history."""
+
+
+def _value_block(value: object) -> Content:
+    from mycomodel.typed.values import to_text
+
+    if isinstance(value, Content):
+        return value
+    if not isinstance(value, bytes):
+        return Text(to_text(value))
+    if media_type := media.sniff(value):
+        return _file_block(value, media_type)
+    try:
+        return Text(value.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise TypeError("the bytes are not an image, a PDF or UTF-8 text") from None
+
+
+def _file_block(data: bytes, media_type: str, name: str | None = None) -> Image | Document:
+    if media_type == media.PDF:
+        return Document.from_bytes(data, name or None)
+    return Image.from_bytes(data, media_type)
 
 
 def _keep_content(owner: UserMessage | AssistantMessage | ToolResult) -> None:

@@ -43,6 +43,15 @@ class ToolSpec(Struct, frozen=True):
         return cls._overriding(describe_type(input_type), name, description)
 
     @classmethod
+    def from_mcp(
+        cls, tool: object, *, name: str | None = None, description: str | None = None
+    ) -> Self:
+        """Describe a tool that an MCP server lists: an object of the `mcp` package, or a dict."""
+        from mycomodel.typed.mcp import describe_tool
+
+        return cls._overriding(describe_tool(tool), name, description)
+
+    @classmethod
     def _overriding(
         cls, found: tuple[str, str, dict[str, Any]], name: str | None, description: str | None
     ) -> Self:
@@ -67,6 +76,6 @@ def checked_tool(tool: object) -> Tool:
     if not isinstance(tool, Tool):
         raise TypeError(
             f"a tool must be a ToolSpec or a ProviderTool, not a {type(tool).__name__};"
-            " ToolSpec.from_function and from_type make one"
+            " ToolSpec.from_function, from_type and from_mcp make one"
         )
     return tool

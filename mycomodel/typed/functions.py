@@ -1,6 +1,7 @@
 """A function as a tool: its parameters are the fields of the input."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -68,11 +69,12 @@ def _struct_of(parameters: list[_Parameter]) -> type[msgspec.Struct]:
 
 def _parameters_of(function: Callable[..., object]) -> list[_Parameter]:
     try:
-        signature = inspect.signature(function)
+        signature = _signature_of(function)
     except ValueError as error:
         raise TypeError(f"{_name_of(function)} cannot be a tool: {error}") from None
     target, bound = _unwrap(function)
-    namespace = getattr(_code_of(target), "__globals__", {})
+    code = _code_of(target)
+    namespace, local_names = getattr(code, "__globals__", {}), _local_names(code)
     parameters = []
     for name, parameter in signature.parameters.items():
         if name in bound:
@@ -82,12 +84,35 @@ def _parameters_of(function: Callable[..., object]) -> list[_Parameter]:
         # One at a time: the return type and what is bound need not exist at run time.
         holder = SimpleNamespace(__annotations__={name: parameter.annotation})
         try:
-            hint = get_type_hints(holder, namespace, include_extras=True)[name]
+            hint = get_type_hints(holder, namespace, local_names, include_extras=True)[name]
         except (NameError, AttributeError, SyntaxError) as error:
             fault = f"has an annotation that cannot be resolved in its module: {error}"
             raise _bad_parameter(function, name, fault) from None
         parameters.append(_Parameter(name, hint, parameter.default))
     return parameters
+
+
+def _signature_of(function: Callable[..., object]) -> inspect.Signature:
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        # Annotations are evaluated here, and some names may exist only under TYPE_CHECKING.
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
+def _local_names(code: Any) -> dict[str, Any]:
+    """What a string annotation may name beyond its module, as far as the function shows it."""
+    names = {parameter.__name__: parameter for parameter in getattr(code, "__type_params__", ())}
+    if inspect.ismethod(code):
+        owner = code.__self__ if isinstance(code.__self__, type) else type(code.__self__)
+        for base in reversed(owner.__mro__):
+            names |= {name: kind for name, kind in vars(base).items() if isinstance(kind, type)}
+    cells = getattr(code, "__closure__", None) or ()
+    for index, cell in enumerate(cells):
+        with suppress(ValueError):  # The variable has no value yet.
+            names[code.__code__.co_freevars[index]] = cell.cell_contents
+    return names
 
 
 def _fault_of(parameter: inspect.Parameter) -> str | None:
