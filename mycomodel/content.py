@@ -74,7 +74,7 @@ class Image(Value, frozen=True, tag="image"):
         """An image from a file's content. Raises `ValueError` if its type cannot be told."""
         media_type = media_type or media.sniff(data)
         if not media_type or not media_type.startswith("image/"):
-            raise ValueError("the data is not a PNG, JPEG, GIF or WebP image")
+            raise ValueError("the data is not a PNG, JPEG, GIF, WebP or other known image")
         return cls(media.data_url(data, media_type))
 
     @classmethod
@@ -85,7 +85,10 @@ class Image(Value, frozen=True, tag="image"):
 
 
 class Document(Value, frozen=True, tag="document"):
-    """A document: a URL, a typed data URL, or the raw base64 of a PDF."""
+    """A document, a sound or a video: a URL, a typed data URL, or raw base64.
+
+    Raw base64 is a PDF unless its first bytes disagree.
+    """
 
     source: str
     name: str | None = None
@@ -98,9 +101,14 @@ class Document(Value, frozen=True, tag="document"):
     def from_bytes(
         cls, data: bytes, name: str | None = None, media_type: str | None = None
     ) -> Self:
-        """A document from a file's content. Anything but a PDF needs its `media_type`."""
+        """A document from a file's content. All but PDF, audio and video need a `media_type`."""
+        if not media_type and (sniffed := media.sniff(data)) and media.is_recording(sniffed):
+            media_type = sniffed
         if not media_type and b"%PDF" not in data[:1024]:
-            raise ValueError("the data is not a PDF; give its media_type, such as 'text/plain'")
+            raise ValueError(
+                "the data is not a PDF, a sound or a video; give its media_type, such as"
+                " 'text/plain', or use Image"
+            )
         if media_type and media_type.startswith("text/"):
             data.decode()  # Text is sent as text, so it must be UTF-8; say so now.
         return cls(media.data_url(data, media_type or media.PDF), name)

@@ -17,6 +17,7 @@ from mycomodel.messages import (
     UserMessage,
 )
 
+_SOURCE_SHOWN = 300  # Enough for a path. Damaged data may run to megabytes.
 _NO_RESULT = ToolResult("The call was interrupted and has no result.", is_error=True)
 _OMITTED = ToolResult("The result was too large and was left out.", is_error=True)
 
@@ -89,7 +90,8 @@ def _sound_block(block: Content) -> Content:
         try:
             source_of(block)
         except ValueError:
-            return Text(f"[Unreadable {type(block).__name__.lower()}: {block.source}]")
+            shown = block.source[:_SOURCE_SHOWN] + ("..." if block.source[_SOURCE_SHOWN:] else "")
+            return Text(f"[Unreadable {type(block).__name__.lower()}: {shown}]")
     return block
 
 

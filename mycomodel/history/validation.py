@@ -26,7 +26,8 @@ def validate(history: Sequence[Message]) -> None:
 
     Each call needs one result, in the very next message. The last message may be the
     assistant's only if it was cut by the token limit or paused. Tool inputs must be JSON, and
-    the sources of images and documents well formed.
+    the sources of images and documents well formed, also where a request would have a note
+    stand in for them.
     """
     check_order(history)
     for index, message in enumerate(history):

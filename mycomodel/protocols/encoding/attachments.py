@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mycomodel._util.media import IMAGE_TYPES, Source
 from mycomodel.content import Content, Document, Image, Text, Thinking
-from mycomodel.errors import GenerateError, RequestTooLargeError
+from mycomodel.errors import GenerateError, HistoryError, RequestTooLargeError
 from mycomodel.history.validation import checked_source
 from mycomodel.protocols.encoding.options import ResolvedOptions
 
@@ -38,8 +38,8 @@ def prepare_content(
 ) -> list[Prepared]:
     """The blocks of message `index` as they can be sent. Reasoning never goes as text.
 
-    Media that the endpoint cannot read fails the call if it `is_required`. Otherwise a note stands
-    in, so that an old image never stops a conversation.
+    Media that is damaged, or that the endpoint cannot read, fails the call if it `is_required`.
+    Otherwise a note stands in, so that an old image never stops a conversation.
     """
     prepared: list[Prepared] = []
     for block in content:
@@ -57,7 +57,13 @@ def _prepare_media(
     takes_document: Callable[[Source, ResolvedOptions], bool],
     is_required: bool,
 ) -> Prepared:
-    source = checked_source(block, index)
+    try:
+        source = checked_source(block, index)
+    except HistoryError as error:
+        if is_required:
+            raise
+        log.warning("%s: a note stands in, since %s", options.spec.key, error)
+        return f"[{type(block).__name__} left out, since its data cannot be read]"
     if isinstance(block, Image):
         if options.dialect.reads_images and source.media_type in IMAGE_TYPES:
             _check_size(source, index, options.spec.max_image_base64_bytes)

@@ -109,9 +109,12 @@ REPLAY_REFUSED = Cause(
         r"citation index|container_id is required",
     ),
 )
-# llama.cpp answers 500 to these.
+# llama.cpp and Ollama answer 500 to these.
 LASTING = Cause(
-    phrases=(r"is not supported|requires --jinja|cannot use both|context size has been exceeded",)
+    phrases=(
+        r"is not supported|requires --jinja|cannot use both|context size has been exceeded",
+        r"invalid json schema in format",
+    )
 )
 # Bedrock answers 424 to this.
 PASSING = Cause(codes=(r"modelstreamerror(exception)?",))

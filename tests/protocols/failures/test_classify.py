@@ -65,6 +65,7 @@ def test_a_code_that_lasts(status, code, kind):
         (429, "Error code: 429 - {'error': {'code': 'insufficient_quota'}}", Quota),
         (400, 'Upstream said {"error": {"message": "prompt is too long"}}', TooLarge),
         (429, "insufficient_quota", Quota),
+        (500, "invalid JSON schema in format", Other),
     ],
 )
 def test_words_that_last(status, words, kind):
