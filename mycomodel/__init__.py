@@ -81,7 +81,9 @@ if TYPE_CHECKING:
     from mycomodel.preview import CallPreview, JsonPreview
     from mycomodel.protocols.codec import Codec
     from mycomodel.wrappers.blocking import BlockingGeneration, BlockingModel, blocking
+    from mycomodel.wrappers.extraction import extract
     from mycomodel.wrappers.fallback import with_fallback
+    from mycomodel.wrappers.limit import with_limit
     from mycomodel.wrappers.retry import with_retry
     from mycomodel.wrappers.tracing import with_tracing
 else:
@@ -92,6 +94,8 @@ else:
         "preview": ("CallPreview", "JsonPreview"),
         "protocols.codec": ("Codec",),
         "wrappers.blocking": ("BlockingGeneration", "BlockingModel", "blocking"),
+        "wrappers.extraction": ("extract",),
+        "wrappers.limit": ("with_limit",),
         "wrappers.fallback": ("with_fallback",),
         "wrappers.retry": ("with_retry",),
         "wrappers.tracing": ("with_tracing",),
@@ -191,9 +195,11 @@ __all__ = [
     "blocking",
     "connect",
     "count_tokens",
+    "extract",
     "history",
     "new",
     "with_fallback",
+    "with_limit",
     "with_retry",
     "with_tracing",
 ]

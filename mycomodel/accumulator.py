@@ -1,7 +1,7 @@
 """From the parts of a stream to one checked reply."""
 
 from collections.abc import AsyncIterable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 
@@ -25,6 +25,9 @@ from mycomodel.parts import (
     TurnEnd,
 )
 from mycomodel.response_info import ResponseInfo, TokenLogprob
+
+if TYPE_CHECKING:
+    from decimal import Decimal
 
 T = TypeVar("T")
 
@@ -62,6 +65,27 @@ class GenerateOutput(Struct, frozen=True):
     def message(self) -> AssistantMessage:
         """The reply as a message for the history."""
         return AssistantMessage(self.content, self.tool_uses, self.turn_end_reason, self.replay)
+
+    def cost(self) -> "Decimal | None":
+        """The price in dollars, or `None` if it is not known.
+
+        It is the provider's own figure if there is one. Otherwise it comes from `genai-prices`,
+        which needs the extra `mycomodel[cost]` and takes most of a second to load.
+        """
+        from mycomodel._util.prices import listed_price, reported_price
+
+        response, usage, raw_usage = self.response, self.usage, self.response.raw_usage or {}
+        if (reported := reported_price(raw_usage)) is not None or usage is None:
+            return reported
+        tokens = {
+            "input_tokens": usage.input_tokens,
+            "output_tokens": usage.output_tokens,
+            "cache_read_tokens": usage.cached_input_tokens,
+            "cache_write_tokens": usage.cache_write_tokens,
+        }
+        return listed_price(
+            response.provider, self.model, response.requested_model, tokens, raw_usage
+        )
 
     def parse(self, into: type[T]) -> T:
         """The text, which is JSON, as a type. Raises `ParseError` if it is cut or does not fit."""
@@ -130,9 +154,6 @@ class MessageAccumulator:
             raise self._failure
         if (end := self._end) is None:
             raise self._fail("the stream ended before the turn did")
-        content = [
-            build_block(kind, "".join(text), cited) for kind, text, cited in self._blocks.values()
-        ]
         try:
             calls = [
                 build_call(name, "".join(pieces), end.reason)
@@ -141,7 +162,7 @@ class MessageAccumulator:
         except MalformedResponseError as error:
             raise self._fail(str(error)) from None
         return GenerateOutput(
-            tuple(content),
+            tuple(self._content()),
             tuple(calls),
             end.reason,
             self._usage,
@@ -152,6 +173,20 @@ class MessageAccumulator:
             end.response or _NO_RESPONSE,
             end.logprobs,
         )
+
+    def partial(self) -> AssistantMessage:
+        """The reply so far, with no calls. Unless it is whole, it is marked as `MAX_TOKENS`."""
+        if self._end and not self._calls and not self._failure:
+            return self.finish().message
+        content = self._content()
+        if content and isinstance(content[-1], Image) and not self._end:
+            content.pop()  # More of it may have been coming.
+        return AssistantMessage(content, (), TurnEndReason.MAX_TOKENS)
+
+    def _content(self) -> list[Content]:
+        return [
+            build_block(kind, "".join(text), cited) for kind, text, cited in self._blocks.values()
+        ]
 
     def _mark(self, part: GenerationEvent) -> None:
         if type(part) is TokenUsage:

@@ -5,11 +5,12 @@ interleave. Everything is provisional until `TurnEnd`.
 """
 
 from enum import StrEnum
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from mycomodel._util.event_json import tagged
 from mycomodel.content import Citation
 from mycomodel.errors import GenerateError
 from mycomodel.messages import Replay, TurnEndReason
@@ -30,6 +31,10 @@ class _Part(Struct, frozen=True, gc=False):
     def into_result(self) -> Self:
         """This part; only a failure raises."""
         return self
+
+    def to_builtins(self) -> dict[str, Any]:
+        """JSON-ready values, with the class's name in snake case as their `type`."""
+        return tagged(self, self)
 
 
 class _Bookend(_Part, frozen=True, eq=False):
@@ -107,6 +112,12 @@ class TurnEnd(_Bookend, frozen=True):
     response: ResponseInfo | None = None
     logprobs: tuple[TokenLogprob, ...] | None = None
 
+    def to_builtins(self) -> dict[str, Any]:
+        """JSON-ready values. `response` is left out, since its headers describe your account."""
+        return tagged(
+            self, {"reason": self.reason, "raw_reason": self.raw_reason, "logprobs": self.logprobs}
+        )
+
 
 class GenerationFailure(Struct, frozen=True):
     """The last event of a failed attempt. `retry_after` is in seconds."""
@@ -123,6 +134,12 @@ class GenerationFailure(Struct, frozen=True):
     def into_result(self) -> NoReturn:
         """Raise the cause."""
         raise self.cause
+
+    def to_builtins(self) -> dict[str, Any]:
+        """JSON-ready values, with the class of the cause as `error`."""
+        cause = self.cause
+        said = {"error": type(cause).__name__, "message": str(cause), "status": cause.status}
+        return tagged(self, said | {"retryable": self.retryable, "retry_after": self.retry_after})
 
 
 ContentDelta = TextDelta | ThinkingDelta | ImageDelta | CitationDelta

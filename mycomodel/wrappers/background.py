@@ -3,6 +3,7 @@
 import asyncio
 import atexit
 import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -57,7 +58,18 @@ def background_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
+def refuse_green_threads() -> None:
+    """There the loop would count as running in every greenlet, and break other code."""
+    monkey = sys.modules.get("gevent.monkey")
+    if monkey and any(map(monkey.is_module_patched, ("threading", "socket", "select"))):
+        raise RuntimeError(
+            "blocking cannot run under gevent's monkey patching; use real threads, or"
+            " mycomodel.Codec with an HTTP client that gevent supports"
+        )
+
+
 def _start() -> _Loop:
+    refuse_green_threads()
     mine = _Loop()
     mine.thread.start()
     # No lock, which a fork could leave held: of two threads that race, one stops its loop.

@@ -14,11 +14,13 @@ from typing import Self, Unpack
 
 from mycomodel.accumulator import GenerateOutput
 from mycomodel.config import Options
-from mycomodel.generation import Batch, Generation, GenerativeModel, Record
-from mycomodel.messages import Message
+from mycomodel.generation import Generation, GenerativeModel
+from mycomodel.generation.record import Batch, Record
+from mycomodel.messages import AssistantMessage, Message
 from mycomodel.parts import GenerationEvent, TextDelta
+from mycomodel.usage import TokenUsage
 from mycomodel.wrappers.attempts import config_of, wrappable
-from mycomodel.wrappers.background import background_loop
+from mycomodel.wrappers.background import background_loop, refuse_green_threads
 
 _READS_AHEAD = 8
 _CLOSE_SECONDS = 1.0
@@ -35,6 +37,7 @@ class BlockingModel:
     is_blocking = True
 
     def __init__(self, model: GenerativeModel) -> None:
+        refuse_green_threads()
         self._model = wrappable(model)
         self.config = config_of(model)
 
@@ -57,6 +60,7 @@ class BlockingGeneration:
         self._pump = _Pump(generation)
         self._ended = False
         self._reader: int | None = None  # The thread that last waited for events.
+        self._reading = threading.Lock()
         weakref.finalize(self, self._pump.stop).atexit = False
 
     def __iter__(self) -> Iterator[GenerationEvent]:
@@ -75,6 +79,15 @@ class BlockingGeneration:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def usage(self) -> TokenUsage | None:
+        """The tokens that the server has reported so far, also after a failure or Ctrl-C."""
+        return self._record.usage()
+
+    def partial(self) -> AssistantMessage:
+        """What has been read so far, as a message with no calls that any model can go on from."""
+        return self._record.partial(len(self._unread))
+
     def text_deltas(self) -> Iterator[str]:
         """The answer's text as it arrives. Raises the cause if the attempt fails."""
         for event in self:
@@ -85,9 +98,9 @@ class BlockingGeneration:
 
     def output(self) -> GenerateOutput:
         """Read the rest, and return the whole reply or raise the cause. It can be asked again."""
-        while self._refill():
-            self._unread.clear()
         self._unread.clear()
+        while self._refill(whole=True):
+            self._unread.clear()
         return self._record.output()
 
     def close(self) -> None:
@@ -97,24 +110,30 @@ class BlockingGeneration:
         if self._reader == threading.get_ident() and self._end():
             self._unread.clear()
 
-    def _refill(self) -> bool:
+    def _refill(self, whole: bool = False) -> bool:
         if self._ended:
             return False
-        self._reader = threading.get_ident()
+        if not self._reading.acquire(blocking=False):
+            raise RuntimeError("another thread is already reading this BlockingGeneration")
         try:
-            if batch := self._pump.take():
-                self._record.events += batch
-            self._unread += batch or self._end()
+            self._reader = threading.get_ident()
+            if (batch := self._pump.take(whole)) is not None:
+                self._record.add(batch)
+                self._unread += batch
+                return True
+            self._unread += self._end()
         except BaseException:
             self._unread += self._end()  # Also for a caller that catches Ctrl-C and reads on.
             raise
+        finally:
+            self._reading.release()
         return bool(self._unread)
 
     def _end(self) -> Batch:
         """Read no more. Returns the failure, if that cuts the reply short."""
         self._ended = True
         self._pump.stop()
-        return self._record.close()
+        return self._record.close(len(self._unread))
 
 
 class _Pump:
@@ -130,13 +149,13 @@ class _Pump:
         self._taken = 0
         self._stopped = False
 
-    def take(self) -> Batch | None:
-        """Wait for the next batch; `None` at the end."""
+    def take(self, whole: bool) -> Batch | None:
+        """Wait for the next batch; `None` at the end. The first read's `whole` holds for all."""
         if self._stopped:
             return None
         if self._loop is None:
             self._loop = background_loop()
-            self._loop.call_soon_threadsafe(self._start)
+            self._loop.call_soon_threadsafe(self._start, whole)
         elif self._loop is not background_loop():
             raise RuntimeError("a stream that began before a fork cannot be read after it")
         item = self._queue.get()
@@ -162,8 +181,8 @@ class _Pump:
         if self._loop and self._loop.is_running():
             self._finished.wait(_CLOSE_SECONDS)
 
-    def _start(self) -> None:
-        self._task = asyncio.create_task(self._run())
+    def _start(self, whole: bool) -> None:
+        self._task = asyncio.create_task(self._run(whole))
         self._task.add_done_callback(lambda _: self._finished.set())
         if self._stopped:
             self._task.cancel()
@@ -172,11 +191,11 @@ class _Pump:
         if self._task:
             self._task.cancel()
 
-    async def _run(self) -> None:
+    async def _run(self, whole: bool) -> None:
         given = 0
         try:
             async with self._generation as generation:
-                async for batch in generation.batches():
+                async for batch in generation.batches(whole):
                     if given % (_READS_AHEAD // 2) == 0:
                         await self._room.acquire()
                     given += 1

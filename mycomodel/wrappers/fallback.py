@@ -8,14 +8,15 @@ from mycomodel.config import Options
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import repeatable, until_output, wrappable
+from mycomodel.wrappers.attempts import attempts, repeatable, wrappable
 
 log = logging.getLogger("mycomodel")
 
 
 def with_fallback(model: GenerativeModel, *others: GenerativeModel) -> GenerativeModel:
-    """Go on to the next model after any failure that comes before the first part.
+    """Go on to the next model after any failure, while nobody has seen a part.
 
+    If `output` is the first read, that is until the reply's end.
     Each model gets the same history and options, in its own protocol. If all fail, the failure
     is the last one's; the others are logged as warnings.
     """
@@ -35,4 +36,4 @@ class _FallingBack:
             log.warning("falling back after: %s", failure.cause)
             return call(self._models[made])
 
-        return Generation.from_batches(until_output(call(self._models[0]), another))
+        return attempts(call(self._models[0]), another)

@@ -10,14 +10,15 @@ from mycomodel.config import GenerativeModelConfig, Options, RetryPolicy
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import config_of, repeatable, until_output, wrappable
+from mycomodel.wrappers.attempts import attempts, config_of, repeatable, wrappable
 
 log = logging.getLogger("mycomodel")
 
 
 def with_retry(model: GenerativeModel, policy: RetryPolicy | None = None) -> GenerativeModel:
-    """Retry a retryable failure, but only while no part has been emitted.
+    """Retry a retryable failure, while nobody has seen a part.
 
+    If `output` is the first read, that is until the reply's end.
     It never waits less than the server's `retry_after`; if that is over `max_backoff`, it gives
     up. Without a `policy` it uses the backend's `retry`, or else the default one.
     """
@@ -52,4 +53,4 @@ class _Retrying:
             await asyncio.sleep(delay)
             return call(self._model)
 
-        return Generation.from_batches(until_output(call(self._model), another))
+        return attempts(call(self._model), another)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast
 from urllib.parse import urlsplit
 
 from mycomodel._util import json_text
@@ -12,9 +12,11 @@ from mycomodel.config import GenerativeModelConfig, Options
 from mycomodel.config.options import snapshot_options
 from mycomodel.content import Content, Image, Text, Thinking
 from mycomodel.errors import GenerateError
-from mycomodel.generation import Batch, Generation, GenerativeModel, Record
+from mycomodel.generation import Generation, GenerativeModel
+from mycomodel.generation.feed import Demand
+from mycomodel.generation.record import Batch, Record
 from mycomodel.messages import AssistantMessage, Message, ToolResults, TurnEndReason, UserMessage
-from mycomodel.parts import GenerationFailure, MessageStart, TokenUsage, TurnEnd
+from mycomodel.parts import GenerationFailure, MessageStart, TurnEnd
 from mycomodel.protocols.registry import driver_for
 from mycomodel.providers.resolution import provider_of
 from mycomodel.providers.table import GENERIC
@@ -84,10 +86,12 @@ class _Tracing:
         attributes = self._attributes | _of_options(options)
         if self._record_content:
             attributes |= _of_prompt(self.config, history, options)
-        return Generation.from_batches(self._traced(generation, attributes, context.get_current()))
+        demand = Demand()
+        traced = self._traced(generation, demand, attributes, context.get_current())
+        return Generation.from_batches(traced, demand)
 
     async def _traced(
-        self, generation: Generation, attributes: _Fields, at_call: "Context"
+        self, generation: Generation, demand: Demand, attributes: _Fields, at_call: "Context"
     ) -> AsyncIterator[Batch]:
         from opentelemetry import context, trace
 
@@ -97,7 +101,7 @@ class _Tracing:
         report = _Report(span, self._record_content)
         try:
             async with generation:
-                batches = generation.batches()
+                batches = generation.batches(demand.is_whole)
                 # Current while the request is sent, but never across a `yield`, where it would
                 # leak into the reader's context.
                 inside = trace.set_span_in_context(span, context.set_value(_NESTED, True, parent))
@@ -106,7 +110,7 @@ class _Tracing:
                     batch = await anext(batches, None)
                 finally:
                     context.detach(token)
-                while batch:
+                while batch is not None:
                     report.add(batch)
                     yield batch
                     batch = await anext(batches, None)
@@ -131,11 +135,16 @@ class _Report:
         self._began = time.perf_counter()
 
     def add(self, batch: Batch) -> None:
-        if self._span and not self._record.events and not isinstance(batch[0], GenerationFailure):
+        if (
+            self._span
+            and batch
+            and not self._record.events
+            and not isinstance(batch[0], GenerationFailure)
+        ):
             waited = time.perf_counter() - self._began
             self._span.set_attribute("gen_ai.response.time_to_first_chunk", waited)
-        self._record.events += batch
-        if isinstance(batch[-1], (TurnEnd, GenerationFailure)):
+        self._record.add(batch)
+        if batch and isinstance(batch[-1], (TurnEnd, GenerationFailure)):
             self.end()  # Now, since the reader may never ask for more.
 
     def end(self, error: Exception | None = None) -> None:
@@ -170,7 +179,7 @@ def _of_config(config: GenerativeModelConfig) -> _Fields:
             "server.address": url.hostname,
             "server.port": url.port or (443 if url.scheme == "https" else 80),
         }
-    )
+    ) | _of_options(cast(Options, config.options or {}))
 
 
 def _of_options(options: Options) -> _Fields:
@@ -180,6 +189,7 @@ def _of_options(options: Options) -> _Fields:
         {
             "gen_ai.request.max_tokens": options.get("max_output_tokens"),
             "gen_ai.request.temperature": options.get("temperature"),
+            "gen_ai.request.seed": options.get("seed"),
             "gen_ai.request.top_p": options.get("top_p"),
             "gen_ai.request.stop_sequences": tuple(stops or ()) or None,
             "gen_ai.output.type": None if options.get("output_schema") is None else "json",
@@ -203,17 +213,17 @@ def _of_prompt(
 def _of_reply(record: Record, error: Exception | None, record_content: bool) -> _Fields:
     events = record.events
     start = _last(MessageStart, events[:1]) or MessageStart()
-    fields: _Fields = {"gen_ai.response.model": start.model, "gen_ai.response.id": start.request_id}
-    usage = _last(TokenUsage, events)
+    fields: _Fields = {"gen_ai.response.model": start.model}
+    usage = record.usage()
     if error:
         fields["error.type"] = type(error).__name__
         if isinstance(error, GenerateError):
-            fields["gen_ai.response.id"] = error.request_id or start.request_id
             fields["http.response.status_code"] = error.status
             usage = error.usage or usage
     elif end := _last(TurnEnd, events):
         reason = _FINISH_REASONS.get(end.reason, str(end.reason))
         fields["gen_ai.response.finish_reasons"] = (reason,)
+        fields["gen_ai.response.id"] = end.response and end.response.id
         if record_content:
             with suppress(GenerateError):  # The reader learns of a reply that is not whole.
                 (message,) = _messages([record.output().message])
@@ -223,7 +233,7 @@ def _of_reply(record: Record, error: Exception | None, record_content: bool) -> 
             "gen_ai.usage.input_tokens": usage.input_tokens,
             "gen_ai.usage.output_tokens": usage.output_tokens,
             "gen_ai.usage.cache_read.input_tokens": usage.cached_input_tokens,
-            "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
+            "gen_ai.usage.cache_write.input_tokens": usage.cache_write_tokens,
             "gen_ai.usage.reasoning.output_tokens": usage.reasoning_tokens,
         }
     return _known(fields)

@@ -126,12 +126,12 @@ async def test_a_reply_makes_one_client_span(traced, protocol):
         "gen_ai.request.max_tokens": 64,
         "gen_ai.request.temperature": 0.0,
         "gen_ai.response.model": output.model,
-        "gen_ai.response.id": output.request_id,
+        "gen_ai.response.id": output.response.id,
         "gen_ai.response.finish_reasons": ("stop",),
         "gen_ai.usage.input_tokens": 100,
         "gen_ai.usage.output_tokens": 20,
         "gen_ai.usage.cache_read.input_tokens": 30,
-        "gen_ai.usage.cache_creation.input_tokens": 0,
+        "gen_ai.usage.cache_write.input_tokens": 0,
         "gen_ai.usage.reasoning.output_tokens": 5,
         "server.address": "127.0.0.1",
         "server.port": port,
@@ -144,13 +144,14 @@ async def test_options_are_recorded_under_the_conventions_names(traced):
     await model.generate(ASK, output_schema={}, system_prompt="Be brief.", **options).output()
     attributes = traced.span.attributes
     names = {value for name, value in vars(gen_ai_attributes).items() if name.startswith("GEN_AI")}
+    names.add("gen_ai.usage.cache_write.input_tokens")  # Renamed since that package was made.
     assert attributes.keys() - names == {"server.address", "server.port"}
     assert attributes["gen_ai.request.max_tokens"] == 5
     assert attributes["gen_ai.request.top_p"] == 0.5
     assert attributes["gen_ai.request.stop_sequences"] == ("END",)
     assert attributes["gen_ai.output.type"] == "json"
     assert attributes["gen_ai.response.finish_reasons"] == ("length",)
-    assert attributes["gen_ai.usage.cache_creation.input_tokens"] == 2
+    assert attributes["gen_ai.usage.cache_write.input_tokens"] == 2
 
 
 @pytest.mark.parametrize(
@@ -193,13 +194,13 @@ async def test_a_generation_that_is_never_read_makes_no_span(traced):
 async def test_a_failure_ends_the_span_before_it_is_raised(traced, step, kind, status):
     with FakeProvider([step]) as fake:
         generation = traced(fake.model()).generate(ASK)
-        with pytest.raises(myco.GenerateError) as raised:
+        with pytest.raises(myco.GenerateError):
             async for event in generation:
                 event.into_result()
     attributes = traced.span.attributes
     assert traced.span.status.status_code is StatusCode.ERROR
     assert (attributes["error.type"], attributes.get("http.response.status_code")) == (kind, status)
-    assert attributes["gen_ai.response.id"] == raised.value.request_id
+    assert "gen_ai.response.id" not in attributes  # It is a completion's id, not a request's.
     assert "gen_ai.response.finish_reasons" not in attributes
 
 

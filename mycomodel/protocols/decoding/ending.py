@@ -7,11 +7,18 @@ from msgspec import Struct
 
 from mycomodel._util import json_text
 from mycomodel.accumulator import build_call, call_fault
-from mycomodel.errors import ExecutionError, MalformedResponseError, NetworkError, RefusalError
+from mycomodel.errors import (
+    ExecutionError,
+    MalformedResponseError,
+    NetworkError,
+    RefusalError,
+    RequestTooLargeError,
+)
 from mycomodel.messages import ToolUse, TurnEndReason
 from mycomodel.usage import TokenUsage
 
 _NORMAL = (TurnEndReason.END_TURN, TurnEndReason.TOOL_USE)
+_UNFINISHED = (TurnEndReason.MAX_TOKENS, TurnEndReason.PAUSED)
 _TOKENS_FOR_THE_ENDING = 10
 _TOKENS_FOR_MARKUP = 6  # What a chat template puts around a block or a call.
 
@@ -93,6 +100,8 @@ class Expectations(Struct, frozen=True, kw_only=True):
     stop_reasons: StopReasons
     output_limit: int | None = None
     stop_sequences: tuple[str, ...] = ()
+    least_input_tokens: int = 0
+    """Fewer show that the server dropped a part of the prompt."""
     forbids_calls: bool = False
     requires_a_call: bool = False
     only_tool: str | None = None
@@ -110,6 +119,7 @@ def judge(ending: Ending, expected: Expectations) -> Verdict:
     reason, raw_reason = _stop_reason(ending, expected.stop_reasons)
     _require_an_end(ending, expected, reason)
     usage, limit = ending.usage, expected.output_limit
+    _require_whole_prompt(usage, expected.least_input_tokens)
     at_limit = bool(usage and limit and usage.output_tokens >= limit)
     calls = [
         _whole_call(
@@ -181,6 +191,15 @@ def _require_an_end(ending: Ending, expected: Expectations, reason: TurnEndReaso
         raise NetworkError("the stream ended before the reply did", retryable=True)
 
 
+def _require_whole_prompt(usage: TokenUsage | None, least: int) -> None:
+    if usage and 0 < usage.input_tokens < least:
+        raise RequestTooLargeError(
+            f"the server read only {usage.input_tokens:,} tokens of a prompt that has {least:,} or"
+            " more, and dropped the rest to fit its window; shorten the history, or raise the"
+            " server's window (on Ollama, OLLAMA_CONTEXT_LENGTH)"
+        )
+
+
 def _whole_call(
     call: ReceivedCall, reason: TurnEndReason, has_stop: bool, is_last: bool
 ) -> ToolUse:
@@ -227,5 +246,5 @@ def _require_tool_choice(
         raise MalformedResponseError(
             f"the model made {len(calls)} calls against parallel_tool_calls"
         )
-    if expected.requires_a_call and not calls and reason is not TurnEndReason.MAX_TOKENS:
+    if expected.requires_a_call and not calls and reason not in _UNFINISHED:
         raise MalformedResponseError("the model called no tool, though tool_choice demands a call")

@@ -5,6 +5,8 @@ from typing import Any
 from mycomodel._util.json_text import mend_surrogates
 from mycomodel.response_info import TokenLogprob
 
+_IMPOSSIBLE = -9999.0  # As OpenAI writes it, since JSON has no infinity.
+
 
 def read_logprobs(entries: Any) -> list[TokenLogprob]:
     """The entries that have a `token` and a `logprob`. An odd one never costs the reply."""
@@ -13,5 +15,9 @@ def read_logprobs(entries: Any) -> list[TokenLogprob]:
         match entry:
             case {"token": str(token), "logprob": int(logprob) | float(logprob)}:
                 alternatives = tuple(read_logprobs(entry.get("top_logprobs")))
-                tokens.append(TokenLogprob(mend_surrogates(token), float(logprob), alternatives))
+                tokens.append(
+                    TokenLogprob(
+                        mend_surrogates(token), max(_IMPOSSIBLE, float(logprob)), alternatives
+                    )
+                )
     return tokens

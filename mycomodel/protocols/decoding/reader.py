@@ -44,6 +44,8 @@ class ReplyContext(msgspec.Struct, frozen=True):
     prefix: str | None = None
     """As in `Conversation`, like `continues`."""
     continues: str | None = None
+    least_input_tokens: int = 0
+    """As in `Expectations`."""
 
 
 class Reader(ABC, Generic[Event]):
@@ -282,6 +284,7 @@ def _expectations(context: ReplyContext) -> Expectations:
         stop_reasons=context.stop_reasons,
         output_limit=options.output_limit,
         stop_sequences=tuple(options.stop_sequences or ()),
+        least_input_tokens=context.least_input_tokens,
         forbids_calls=choice == "none",
         requires_a_call=required or isinstance(choice, ToolSpec),
         allows_parallel_calls=options.parallel_tool_calls is not False,

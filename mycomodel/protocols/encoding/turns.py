@@ -77,6 +77,8 @@ class Spelling(Struct, frozen=True, kw_only=True):
     takes_document: Callable[[Source, ResolvedOptions], bool]
     result_holds_media: Callable[[bool, ResolvedOptions], bool]
     """Given `is_error`. If not, the plan repeats the media in the turn's `content`."""
+    replays_media: bool = False
+    """Whether a replayed turn holds its own images. If not, the user shows them back."""
     signs_prefix: Callable[[ResolvedOptions], bool] = lambda _: False
     """Whether a reply may hold signatures that cover everything before it."""
     signed_form: Callable[[bytes], bytes] = lambda lines: lines
@@ -140,8 +142,8 @@ def plan_conversation(
             for block in message.content:
                 if type(block) is Text:
                     text += block.text
-                elif type(block) is not Thinking:
-                    # No protocol takes media from the assistant, so the user shows it back.
+                elif type(block) is not Thinking and not (layout and spelling.replays_media):
+                    # Few protocols take media from the assistant, so the user shows it back.
                     said.append("You produced this:")
                     said += prepare_content([block], index, options, takes_document)
             if not text or text.isspace():
