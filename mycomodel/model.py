@@ -1,13 +1,17 @@
 """A model: a codec and a transport, joined."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.config.options import snapshot_options
 from mycomodel.errors import GenerateError
 from mycomodel.generation import Batch, Generation
 from mycomodel.messages import Message
+from mycomodel.parts import GenerationFailure
 from mycomodel.protocols.codec import Codec, Request
+from mycomodel.protocols.probe import ProbeRequest
 from mycomodel.transport.exchange import HttpClient, exchange
 
 if TYPE_CHECKING:
@@ -29,21 +33,44 @@ class Model:
 
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
         """One attempt, with the history as it is now. It is sent when the result is first read."""
-        return self._attempt(self._codec.request, history, options)
+        return self._attempt(Codec.request, history, options)
 
     def _attempt(
         self, encode: Callable[..., Request], history: Sequence[Message], options: Options
     ) -> Generation:
+        codec = self._codec
+        if codec.endpoint.probe:
+            options = snapshot_options(options)  # They may have to be read twice.
         try:
-            request = encode(history, **options)
+            request = encode(codec, history, **options)
         except GenerateError as error:
-            return Generation.from_batches(_only([self._codec.failure(error)]))
+            return Generation.from_batches(_only([codec.failure(error)]))
         if self._client is None:
             # Loaded late: aiohttp takes several times longer to import than this library.
             from mycomodel.transport.client import AiohttpClient
 
             self._client = AiohttpClient(request.url, self.config.backend_config, self._session)
+        if request.needs_probe:
+            again = partial(self._attempt, encode, tuple(history), options)
+            return Generation.from_batches(self._after_probe(self._client, request, again))
         return Generation.from_batches(exchange(self._client, request))
+
+    async def _after_probe(
+        self, client: HttpClient, guess: Request, attempt: Callable[[], Generation]
+    ) -> AsyncIterator[Batch]:
+        """Ask the server about the model, unless another call has, and then encode anew."""
+        if self._codec.endpoint.probe:
+            probe = ProbeRequest(guess)
+            async with Generation.from_batches(exchange(client, probe)) as answer:
+                events = [event async for event in answer]
+            if isinstance(events[-1], GenerationFailure):
+                yield events[-1:]
+                return
+            self._codec = probe.informed_codec()
+        del guess  # Its body may be large, and the stream long.
+        async with attempt() as generation:
+            async for batch in generation.batches():
+                yield batch
 
     def __reduce__(self) -> tuple[Any, ...]:
         return new, (self.config,)  # A session cannot leave its process.
@@ -75,7 +102,7 @@ async def count_tokens(
     """
     model = new(config)
     try:
-        output = await model._attempt(model._codec.count_request, history, options).output()
+        output = await model._attempt(Codec.count_request, history, options).output()
     except GenerateError as error:
         if error.status in (404, 405):
             error.args = (f"{error}; many compatible servers cannot count tokens",)

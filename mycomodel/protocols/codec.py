@@ -9,14 +9,14 @@ import msgspec
 from mycomodel._util import json_text
 from mycomodel._util.redaction import Redactor, header_secrets, public_url
 from mycomodel.auth.signer import Signer
-from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.config import Dialect, GenerativeModelConfig, Options
 from mycomodel.errors import GenerateError, ModelCreationError, RequestTooLargeError
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
 from mycomodel.protocols.decoding.counting import CountReader
 from mycomodel.protocols.decoding.reader import ReplyContext
 from mycomodel.protocols.decoding.response import Decoder
-from mycomodel.protocols.driver import Body, Counting, Driver
+from mycomodel.protocols.driver import Body, Counting, Driver, Route
 from mycomodel.protocols.encoding.options import (
     ResolvedOptions,
     deep_merge,
@@ -42,24 +42,24 @@ class Codec:
             yield from decoder.feed(chunk)
         yield from decoder.end()
 
-    Raises `ModelCreationError` if the configuration cannot work.
+    `probed` is for `ProbeRequest`. Raises `ModelCreationError` if the configuration cannot work.
     """
 
-    def __init__(self, config: GenerativeModelConfig) -> None:
+    def __init__(self, config: GenerativeModelConfig, *, probed: Dialect | None = None) -> None:
         if not isinstance(config, GenerativeModelConfig):
             raise TypeError(f"expected a GenerativeModelConfig, not {type(config).__name__}")
         self.config = config
         self._usual: ResolvedOptions | None = None
         self.driver = driver_for(config.model.protocol)
         try:
-            self.endpoint = Endpoint(config, self.driver)
+            self.endpoint = Endpoint(config, self.driver, probed)
             self._defaults = self._configured_options()
         except (ModelCreationError, GenerateError) as error:
             raise ModelCreationError(f"{config.model.key}: {error}") from None
 
     def request(self, history: Sequence[Message], **options: Unpack[Options]) -> "Request":
         """Encode a call. Raises `GenerateError` if it cannot be sent."""
-        return Request(self, self._resolve(options), history)
+        return _Call(self, self._resolve(options), history)
 
     def count_request(self, history: Sequence[Message], **options: Unpack[Options]) -> "Request":
         """Encode a call for the token-counting endpoint. Its reply holds only a `TokenUsage`."""
@@ -68,9 +68,11 @@ class Codec:
                 f"{self.config.model.protocol} has no endpoint that counts tokens;"
                 " history.estimate_tokens gives an estimate"
             )
-        return Request(self, self._resolve(options), history, counting)
+        return _Call(self, self._resolve(options), history, counting)
 
-    def failure(self, error: GenerateError, secrets: Sequence[str] = ()) -> GenerationFailure:
+    def failure(
+        self, error: GenerateError, secrets: Sequence[str] = (), url: str | None = None
+    ) -> GenerationFailure:
         """An error as users see it: named after the model, bounded, and with no secret in it."""
         redactor = Redactor([*self.endpoint.secrets, *secrets])
         message = redactor.text(json_text.mend_surrogates(str(error)))
@@ -78,7 +80,10 @@ class Codec:
         if len(message) > _MESSAGE_HEAD + _MESSAGE_TAIL:
             message = f"{message[:_MESSAGE_HEAD]} ... {message[-_MESSAGE_TAIL:]}"
         if error.status in (404, 405):
-            message += f" (the endpoint is {public_url(self._url)})"
+            message += f" (the endpoint is {public_url(url or self._url)})"
+        hint = self.driver.overflow_hint
+        if hint and isinstance(error, RequestTooLargeError) and error.status not in (None, 413):
+            message += f" (hint: {hint})"
         if error.request_id:
             error.request_id = redactor.text(error.request_id)[:200]
             message += f" (request id {error.request_id!a})".replace("'", "")
@@ -112,37 +117,21 @@ class Codec:
 class Request:
     """One encoded call: POST `body` to `url` with `headers()`. Provisional."""
 
-    def __init__(
-        self,
-        codec: Codec,
-        options: ResolvedOptions,
-        history: Sequence[Message],
-        counting: Counting | None = None,
-    ) -> None:
-        driver = codec.driver
-        route = counting.route if counting else driver.route
-        conversation = plan_conversation(history, options, driver.spelling)
-        request = driver.build_request(options, conversation)
-        if options.extra_body or route.envelope:
-            fields = _with_extra_body(request, options.extra_body)
-            self.body = json_text.encode(
-                route.envelope(fields, options) if route.envelope else fields
-            )
-        else:
-            self.body = json_text.encode(request)
+    needs_probe = False
+    """The body rests on a guess about the model, which a `ProbeRequest` would settle."""
+
+    def __init__(self, codec: Codec, options: ResolvedOptions, route: Route, body: bytes) -> None:
+        self.body = body
         self.url = codec.endpoint.url(route, options)
         self.config = codec.config
         self.secrets = list(header_secrets(options.headers))
         """More values to keep out of errors, besides the configuration's own."""
         self._codec = codec
         self._options = options
-        self._counting = counting
-        self._prefix, self._continues = conversation.prefix, conversation.continues
-        most = codec.config.backend_config.max_request_bytes or options.dialect.max_request_bytes
-        if most and len(self.body) > most:
-            raise RequestTooLargeError(
-                f"the request has {len(self.body):,} bytes; max_request_bytes is {most:,}"
-            )
+        self._framing = codec.driver.framing
+        self._reader = codec.driver.reader
+        self._prefix: str | None = None
+        self._continues: str | None = None
 
     def headers(self, token: str | Signer | None = None) -> dict[str, str]:
         """The headers to send. Give the `token` if the configuration has a function for it."""
@@ -166,17 +155,47 @@ class Request:
             self._prefix,
             self._continues,
         )
-        counting = self._counting
-        reader = CountReader(context, counting.input_tokens) if counting else driver.reader(context)
-        report = partial(codec.failure, secrets=self.secrets)
-        return Decoder(status, driver.framing, reader, report, partial(_foreign, driver))
+        reader = self._reader(context)
+        report = partial(codec.failure, secrets=self.secrets, url=self.url)
+        return Decoder(status, self._framing, reader, report, partial(_foreign, driver))
 
     def failure(self, error: GenerateError) -> GenerationFailure:
         """The last event, if the request fails before there is a response."""
-        return self._codec.failure(error, self.secrets)
+        return self._codec.failure(error, self.secrets, self.url)
 
     def __repr__(self) -> str:
         return f"<Request to {public_url(self.url)}, {len(self.body)} bytes>"
+
+
+class _Call(Request):
+    """A request that carries a history."""
+
+    def __init__(
+        self,
+        codec: Codec,
+        options: ResolvedOptions,
+        history: Sequence[Message],
+        counting: Counting | None = None,
+    ) -> None:
+        driver, probe = codec.driver, codec.endpoint.probe
+        route = counting.route if counting else driver.route
+        conversation = plan_conversation(history, options, driver.spelling)
+        request = driver.build_request(options, conversation)
+        if options.extra_body or route.envelope:
+            fields = _with_extra_body(request, options.extra_body)
+            body = json_text.encode(route.envelope(fields, options) if route.envelope else fields)
+        else:
+            body = json_text.encode(request)
+        most = codec.config.backend_config.max_request_bytes or options.dialect.max_request_bytes
+        if most and len(body) > most:
+            raise RequestTooLargeError(
+                f"the request has {len(body):,} bytes; max_request_bytes is {most:,}"
+            )
+        super().__init__(codec, options, route, body)
+        self.needs_probe = bool(probe and probe.is_needed(conversation))
+        self._prefix, self._continues = conversation.prefix, conversation.continues
+        if counting:
+            self._reader = partial(CountReader, input_tokens=counting.input_tokens)
 
 
 def _foreign(driver: Driver, event: Any) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from mycomodel.config import BackendConfig
+from mycomodel.config import BackendConfig, Dialect
 from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS, StopReasons
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions
@@ -32,11 +32,25 @@ class Counting(Struct, frozen=True):
     """Reads its answer."""
 
 
+class Probe(Struct, frozen=True, kw_only=True):
+    """A question about the model, which is asked once, before the first request that needs it."""
+
+    field: str
+    """The field of `Dialect` that it settles. It is not asked if the caller gives that field."""
+    is_needed: Callable[[Conversation], bool]
+    route: Route
+    body: Callable[[ResolvedOptions], Body]
+    read: Callable[[Body], Dialect]
+    """From its answer to the changes in the model's rules."""
+
+
 class Driver(Struct, frozen=True, kw_only=True):
     """A protocol. Provisional."""
 
     backend: type[BackendConfig]
     rules: RequestRules
+    dialect: Dialect = Dialect()
+    """What holds on this protocol whoever serves it. Only the caller's own rules outrank it."""
     route: Route
     key_header: str | None = None
     """The header for an API key; `None` sends it as a bearer token."""
@@ -49,7 +63,10 @@ class Driver(Struct, frozen=True, kw_only=True):
     stop_reasons: StopReasons = field(default_factory=COMMON_STOP_REASONS.copy)
     recognises: Callable[[Any], bool] = lambda _: False
     """Whether a JSON value is a reply or a first event of this protocol and of no other."""
+    overflow_hint: str | None = None
+    """Added to the server's refusal of a prompt that is too long."""
 
     counting: Counting | None = None
+    probe: Probe | None = None
     tracing_name: str | None = None
     """The provider that OpenTelemetry names for an unknown server that speaks this protocol."""

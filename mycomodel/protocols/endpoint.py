@@ -3,30 +3,41 @@
 import re
 from urllib.parse import SplitResult, quote, urlsplit
 
+from msgspec import UNSET
+
 from mycomodel._util.headers import checked_headers, is_header_value
 from mycomodel._util.redaction import basic_auth, header_secrets, url_secrets
 from mycomodel.auth.signer import Signer
 from mycomodel.auth.token import TokenSigner
-from mycomodel.config import GenerativeModelConfig
+from mycomodel.config import Dialect, GenerativeModelConfig
 from mycomodel.errors import AuthenticationError, ModelCreationError
 from mycomodel.protocols.driver import Driver, Route
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.providers.resolution import dialect_of
 
 _URL_SAFE = "%/:?@!$&'()*+,;=[]"
+_NO_CHANGES = Dialect()
 
 
 class Endpoint:
     """Raises `ModelCreationError` if the configuration cannot work."""
 
-    def __init__(self, config: GenerativeModelConfig, driver: Driver) -> None:
+    def __init__(
+        self, config: GenerativeModelConfig, driver: Driver, probed: Dialect | None
+    ) -> None:
         backend = config.backend_config
         _check_settings(config, driver)
         base = _split(backend.base_url, "base_url")
         if backend.proxy:
             _split(backend.proxy, "proxy")
         self.userinfo = base.netloc.rpartition("@")[0]
+        given = backend.dialect if isinstance(backend.dialect, Dialect) else _NO_CHANGES
         self.dialect = dialect_of(config)
+        if probed or driver.dialect != _NO_CHANGES:
+            self.dialect |= driver.dialect | (probed or _NO_CHANGES) | given
+        is_open = driver.probe and not probed and getattr(given, driver.probe.field) is UNSET
+        self.probe = driver.probe if is_open else None
+        """The driver's, until it is answered."""
         self._driver = driver
         self._root = f"{base.scheme}://{_authority(base)}"
         self._path = quote(base.path.rstrip("/"), _URL_SAFE)
