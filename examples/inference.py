@@ -4,7 +4,8 @@
         python examples/inference.py
 
 MYCO_EXAMPLE_API_KEY is the key, if the server wants one. MYCO_EXAMPLE_PROTOCOL is
-openai-completions (the default), openai-responses or anthropic-messages.
+openai-completions (the default), openai-responses, anthropic-messages, ollama-chat,
+gemini-generate-content or bedrock-converse.
 """
 
 import asyncio
@@ -12,6 +13,15 @@ import os
 import sys
 
 import mycomodel as myco
+
+BACKENDS: dict[myco.Protocol, type[myco.BackendConfig]] = {
+    myco.Protocol.ANTHROPIC_MESSAGES: myco.AnthropicBackendConfig,
+    myco.Protocol.OPENAI_RESPONSES: myco.OpenAIBackendConfig,
+    myco.Protocol.OPENAI_COMPLETIONS: myco.OpenAIBackendConfig,
+    myco.Protocol.OLLAMA_CHAT: myco.OllamaBackendConfig,
+    myco.Protocol.GEMINI_GENERATE_CONTENT: myco.GeminiBackendConfig,
+    myco.Protocol.BEDROCK_CONVERSE: myco.BedrockBackendConfig,
+}
 
 
 def required(name: str, meaning: str) -> str:
@@ -34,12 +44,10 @@ def make_model() -> myco.GenerativeModel:
     base_url = required("MYCO_EXAMPLE_BASE_URL", "the server's URL, like http://localhost:11434/v1")
     api_id = required("MYCO_EXAMPLE_MODEL", "the name of a model on that server")
     protocol = chosen_protocol()
-    is_anthropic = protocol is myco.Protocol.ANTHROPIC_MESSAGES
-    backend = myco.AnthropicBackendConfig if is_anthropic else myco.OpenAIBackendConfig
     return myco.new(
         myco.GenerativeModelConfig(
             model=myco.ModelSpec(key="example", api_id=api_id, protocol=protocol),
-            backend_config=backend(
+            backend_config=BACKENDS[protocol](
                 base_url=base_url,
                 auth_token=os.environ.get("MYCO_EXAMPLE_API_KEY", ""),
                 max_output_tokens=512,

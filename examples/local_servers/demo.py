@@ -4,8 +4,6 @@ import os
 import subprocess
 import sys
 
-from mycomodel import Protocol
-
 from . import ollama
 from .cache import CHECKOUT, say
 from .downloads import DownloadRefusedError
@@ -18,7 +16,7 @@ def main() -> int:
         return _run_example()
     with ollama.serve() as base_url:
         say(f"Ollama is serving SmolLM2 at {base_url}. It is a tiny model: do not trust its facts.")
-        for protocol in Protocol:
+        for protocol in ollama.PROTOCOLS:
             say(f"\n--- {protocol.value} ---")
             status = _run_example(
                 MYCO_EXAMPLE_BASE_URL=base_url,

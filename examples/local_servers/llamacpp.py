@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mycomodel import Protocol
+
 from .cache import Artifact, install
 from .downloads import SMOLLM2, conda_package
 from .process import HOST, free_port, running
 
 MODEL = "smol"
+PROTOCOLS = (Protocol.ANTHROPIC_MESSAGES, Protocol.OPENAI_RESPONSES, Protocol.OPENAI_COMPLETIONS)
 
 _PROGRAM = conda_package("llama.cpp", "llama.cpp ==9222 cpu*", megabytes=205)
 

@@ -6,12 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mycomodel import Protocol
+
 from .cache import Artifact, install
 from .downloads import SMOLLM2, conda_package
 from .process import HOST, ServerError, free_port, running
 
 MODEL = "smol"
 THINKING_MODEL = "smol-think"
+PROTOCOLS = (
+    Protocol.OLLAMA_CHAT,
+    Protocol.ANTHROPIC_MESSAGES,
+    Protocol.OPENAI_RESPONSES,
+    Protocol.OPENAI_COMPLETIONS,
+)
 
 _MODELFILES = {
     MODEL: Path(__file__).with_name("Modelfile").read_text(),
