@@ -75,6 +75,8 @@ from mycomodel.tools import ProviderTool, Tool, ToolSpec
 
 # What needs asyncio or the protocols is loaded at its first use, so importing stays quick.
 if TYPE_CHECKING:
+    from mycomodel.auth.aws import AwsAuth
+    from mycomodel.auth.google import GoogleAuth
     from mycomodel.generation import Generation, GenerativeModel
     from mycomodel.model import Model, count_tokens, new
     from mycomodel.presets import Settings, connect
@@ -88,6 +90,8 @@ if TYPE_CHECKING:
     from mycomodel.wrappers.tracing import with_tracing
 else:
     _LATE = {
+        "auth.aws": ("AwsAuth",),
+        "auth.google": ("GoogleAuth",),
         "generation": ("Generation", "GenerativeModel"),
         "model": ("Model", "count_tokens", "new"),
         "presets": ("Settings", "connect"),
@@ -117,6 +121,7 @@ __all__ = [
     "AssistantMessage",
     "AuthToken",
     "AuthenticationError",
+    "AwsAuth",
     "BackendConfig",
     "BedrockBackendConfig",
     "BlockingGeneration",
@@ -141,6 +146,7 @@ __all__ = [
     "GenerationFailure",
     "GenerativeModel",
     "GenerativeModelConfig",
+    "GoogleAuth",
     "HistoryError",
     "Image",
     "ImageDelta",

@@ -123,6 +123,8 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
         require(self, "max_request_bytes", int | None)
         require(self, "proxy", str | None)
         require(self, "auth", Auth | None)
+        if self.auth and self.auth_token:
+            raise ValueError("give auth or auth_token, not both")
         require(self, "dialect", Dialect | str | None)
         for field in ("headers", "extra_body"):
             if (mapping := getattr(self, field)) is not None:

@@ -73,7 +73,10 @@ def tool_loop(script, path, *arguments, **settings):
 
 def test_every_example_has_a_test():
     for example in EXAMPLES.glob("*.py"):
-        assert any(name.startswith(f"test_{example.stem}_") for name in globals()), example.name
+        has_own_file = Path(__file__).with_name(f"test_{example.stem}.py").exists()
+        assert has_own_file or any(n.startswith(f"test_{example.stem}_") for n in globals()), (
+            example
+        )
 
 
 @each_protocol

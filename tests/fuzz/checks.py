@@ -42,7 +42,8 @@ def check_parser(body, cuts):
     events = [event for chunk in split(body, cuts) for event in parser.feed(chunk)]
     assert events == EventParser().feed(body)
     standard = [event for event in events if event[0] != STRAY and event[1]]
-    if b"error:" not in body:  # Such a line is an event of its own.
+    # An error line is an event of its own, and a field with no colon counts as broken.
+    if not re.search(rb"error:|(data|event)[\r\n]", body):
         assert standard == [event for event in reference_events(body) if event[1]]
 
 

@@ -150,7 +150,9 @@ def test_error(case):
         kind, recovery = myco.RequestTooLargeError, myco.Recovery.OMIT_LAST_MESSAGE
     elif "required following item" in body:
         kind, recovery = myco.ReplayRefusedError, myco.Recovery.DROP_REPLAY
-    elif status in (401, 403) or "Incorrect API key" in body:
+    elif (
+        status in (401, 403) and "multimodal_not_enabled" not in body
+    ) or "Incorrect API key" in body:
         kind = myco.AuthenticationError
     else:
         kind = {402: myco.QuotaError, 429: myco.RateLimitError}.get(status, myco.ExecutionError)

@@ -144,9 +144,12 @@ async def test_a_token_function_cannot_wedge_or_end_the_background_loop(server, 
     def leave():
         raise SystemExit
 
+    async def nested():
+        return text_of(model)
+
     server.answer(HELLO)
     with pytest.raises(myco.AuthenticationError, match="inside another blocking call"):
-        await to_thread(text_of, myco.blocking(model_at(server, auth_token=lambda: text_of(model))))
+        await to_thread(text_of, myco.blocking(model_at(server, auth_token=nested)))
     leaving = myco.blocking(model_at(server, auth_token=leave))
     await to_thread(pytest.raises, SystemExit, text_of, leaving)
     assert await to_thread(text_of, model) == "Hello"
@@ -247,3 +250,28 @@ async def test_a_childs_copy_of_a_socket_does_not_keep_it_open(server):
         program.stdin.close()
         printed = await words_printed(program)
     assert printed == ["0"]
+
+
+async def test_a_second_thread_that_reads_gets_an_error(server):
+    server.answer(UNFINISHED)
+    generation = myco.blocking(model_at(server)).generate(ASK)
+    readers = [asyncio.create_task(asyncio.to_thread(generation.output)) for _ in range(2)]
+    [second], [first] = await asyncio.wait(readers, return_when=asyncio.FIRST_COMPLETED)
+    assert "already reading" in str(second.exception())
+    await asyncio.to_thread(generation.close)
+    with pytest.raises(myco.GenerateError, match="closed"):
+        await first
+
+
+async def test_under_gevent_it_fails_at_once_and_says_why(server):
+    source = """
+        import warnings
+        warnings.simplefilter("ignore")  # gevent objects to being patched in after ssl is loaded.
+        from gevent import monkey
+        monkey.patch_all()
+        try:
+            myco.blocking(model)
+        except RuntimeError as error:
+            print("gevent" in str(error))
+    """
+    assert await words_printed(await start_program(source, server.url)) == ["True"]

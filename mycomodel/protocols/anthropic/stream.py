@@ -63,7 +63,7 @@ class AnthropicReader(Reader[wire.Event]):
                 raise MalformedResponseError("a second message began inside the first")
             self._on_message(event.message)
         elif type(event) is wire.MessageDelta:
-            self._saw_message_delta = True
+            self._saw_message_delta |= event.delta is not None
             self._on_progress(event.delta, event.usage)
             self.note_transformations(event.input_transformations)
         elif type(event) is wire.MessageStop:

@@ -26,6 +26,7 @@ from mycomodel.protocols.decoding.think_tags import ThinkTags
 from mycomodel.protocols.decoding.usage import UsageTally
 
 MAX_BLOCKS = 100_000
+_IMAGE_START = 64  # Enough to tell base64 from words. The rest is checked if it is sent back.
 
 
 class Block:
@@ -234,7 +235,8 @@ def _moved_back(citation: Citation, by: int) -> Citation:
 
 
 def _check_image(source: str) -> None:
+    header, comma, data = source.rpartition(",")
     try:
-        source_of(Image(source))
+        source_of(Image(header + comma + data[:_IMAGE_START]))
     except ValueError:
         raise MalformedResponseError("a generated image is neither a URL nor base64") from None

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from mycomodel._util.json_text import mend_surrogates
 from mycomodel.response_info import TokenLogprob
 
@@ -21,3 +23,8 @@ def read_logprobs(entries: Any) -> list[TokenLogprob]:
                     )
                 )
     return tokens
+
+
+def at_most(tokens: list[TokenLogprob], alternatives: int) -> tuple[TokenLogprob, ...]:
+    """llama.cpp gives alternatives even when none are asked for."""
+    return tuple(replace(token, alternatives=token.alternatives[:alternatives]) for token in tokens)

@@ -15,6 +15,7 @@ from mycomodel.messages import Piece, Replay, ToolUse, TurnEndReason
 from mycomodel.parts import ContentKind, TurnEnd
 from mycomodel.protocols.decoding.builder import PartBuilder
 from mycomodel.protocols.decoding.ending import Ending, Expectations, StopReasons, judge
+from mycomodel.protocols.decoding.logprobs import at_most
 from mycomodel.protocols.decoding.usage import UsageTally
 from mycomodel.protocols.decoding.values import has_tag, may_carry_output, unsupported_output
 from mycomodel.protocols.encoding.options import ResolvedOptions
@@ -182,7 +183,11 @@ class Reader(ABC, Generic[Event]):
         replay = self._replay(verdict.calls, verdict.reason)
         builder.start()
         builder.parts += filter(None, (ending.usage, replay))
-        logprobs = None if self.options.logprobs is msgspec.UNSET else tuple(self.logprobs)
+        logprobs = (
+            None
+            if self.options.logprobs is msgspec.UNSET
+            else at_most(self.logprobs, self.options.logprobs)
+        )
         builder.parts.append(TurnEnd(verdict.reason, verdict.raw_reason, self._info(), logprobs))
 
     def _read_undecoded(self, name: bytes, payload: bytes) -> None:

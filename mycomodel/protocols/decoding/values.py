@@ -11,7 +11,9 @@ from mycomodel.errors import MalformedResponseError
 
 T = TypeVar("T")
 
-_OUTPUT_FIELD = r"(?i)text|content$|delta|argument|json|thinking|reasoning|transcript|refusal"
+_OUTPUT_FIELD = (
+    r"(?i)text|content(?!_(filter|type))|delta|argument|json|thinking|reasoning|transcript|refusal"
+)
 _OUTPUT_FIELD += r"|^(token|answer|completion|output|response|data)$"
 _DEEPEST_SEARCH = 8
 

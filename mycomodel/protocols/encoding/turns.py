@@ -75,6 +75,7 @@ class Spelling(Struct, frozen=True, kw_only=True):
     spell: Callable[[Sequence[Turn], ResolvedOptions], list[Any]]
     """Turns as items of the request. It is given a history in stretches that end on a user turn."""
     takes_document: Callable[[Source, ResolvedOptions], bool]
+    takes_image: Callable[[Source, ResolvedOptions], bool] = lambda *_: True
     result_holds_media: Callable[[bool, ResolvedOptions], bool]
     """Given `is_error`. If not, the plan repeats the media in the turn's `content`."""
     replays_media: bool = False

@@ -68,12 +68,12 @@ class EventParser:
             self._name = name
             self._take([line.lstrip(b" \t")], frames)
             return self._name
-        field, _, value = line[:-1].partition(b":")
-        if field == b"data":
+        field, colon, value = line[:-1].partition(b":")
+        if field == b"data" and colon:
             self._data.append(value)
         elif field == b"error":
             frames.append((field, value.strip()))
-        elif field not in (b"", b"id", b"retry", b"event"):
+        elif not colon or field not in (b"", b"id", b"retry"):
             self._stray.append(line[:-1])
         return name
 

@@ -195,14 +195,23 @@ class ResponsesReader(Reader[wire.Event]):
                 builder.complete_call(block, described.arguments or "")
                 block.closed = described.status not in _UNFINISHED
                 self.is_cut |= described.status == "incomplete"
-            case wire.ReasoningItem() if not (block.pieces or item.summaries):
-                for index, thought in enumerate(described.summary or ()):
-                    builder.add(self._summary(item, index), thought.text or "")
-                builder.add(block, "".join([each.text or "" for each in described.content or ()]))
+            case wire.ReasoningItem():
+                self._complete_reasoning(item, described)
             case wire.ImageItem() if described.result and not block.pieces:
                 form = described.output_format or "png"
                 media_type = "image/svg+xml" if form == "svg" else f"image/{form}"
                 builder.add(block, f"data:{media_type};base64,{described.result}")
+
+    def _complete_reasoning(self, item: Item, described: wire.ReasoningItem) -> None:
+        """Some servers stream one form of reasoning and repeat it in the other; one is taken."""
+        builder, has_text, has_summary = self.builder, bool(item.block.pieces), bool(item.summaries)
+        if has_summary or not has_text:
+            for index, thought in enumerate(described.summary or ()):
+                builder.complete(self._summary(item, index), thought.text or "")
+        if has_text or not has_summary:
+            builder.complete(
+                item.block, "".join([each.text or "" for each in described.content or ()])
+            )
 
     def _cite(self, block: Block, note: wire.Annotation | None) -> None:
         if note:
