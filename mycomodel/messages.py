@@ -126,6 +126,10 @@ class Replay(Value, frozen=True):
         """This part; only a failure raises."""
         return self
 
+    def to_builtins(self) -> dict[str, Any]:
+        """JSON-ready values. The contents are for the provider alone, so they are left out."""
+        return {"type": "replay", "digest": self.digest}
+
 
 class UserMessage(Value, frozen=True, tag="user"):
     """What the user says. A `str` is one `Text`."""

@@ -1,11 +1,11 @@
 import json
-import sys
 
 import jiter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mycomodel._util.partial_json import PartialJson
 from mycomodel.errors import NetworkError
 from mycomodel.messages import AssistantMessage, ToolUse
 from mycomodel.parts import (
@@ -23,8 +23,14 @@ from tests.support import codec, corpus, decode, outcome
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=4)
 scalars |= st.floats(allow_nan=False, allow_infinity=False)
+
+
+def containers(values):
+    return st.lists(values) | st.dictionaries(st.text(max_size=2), values)
+
+
 objects = st.dictionaries(
-    st.text(max_size=3), st.recursive(scalars, st.lists, max_leaves=4), max_size=3
+    st.text(max_size=3), st.recursive(scalars, containers, max_leaves=6), max_size=3
 )
 
 
@@ -49,6 +55,19 @@ def text(index, *deltas):
         ('{"a": 1,}', None),
         ('{"a": NaN}', None),
         ("[" * 1000, None),
+        ("[1e999]", None),
+        ("[01", None),
+        ("[" + "1" * 5000, None),
+        ('["a\nb"]', None),
+        ('["\\x', None),
+        ('{"a": ]', None),
+        ("[1,]", None),
+        ("[1}", None),
+        ("```js {}", None),
+        ("[1, -", [1]),
+        ("[1, 2.", [1]),
+        ("```\n \n[true", [True]),
+        ('{"a": 1, "a": [2', {"a": [2]}),
         ('{"ci', {}),
         (' {"city": "Os', {"city": "Os"}),
         ('{"a": [1, {"b": tr', {"a": [1, {}]}),
@@ -58,6 +77,11 @@ def text(index, *deltas):
 )
 def test_the_output_so_far(start, shown):
     assert after(*text(0, start)).output() == shown
+    preview = after(*text(0))
+    for character in start:
+        preview.push(TextDelta(0, character))
+        preview.output()
+    assert preview.output() == shown
 
 
 @given(objects, st.booleans())
@@ -79,7 +103,8 @@ def test_thinking_and_commentary_are_not_the_output():
 
 
 def test_a_surrogate_pair_may_be_split_across_deltas():
-    assert after(*text(0, '["\ud83d')).output() == ["\ufffd"]
+    assert after(*text(0, '["\ud83d')).output() == [""]
+    assert after(*text(0, '["\ud83d', '"')).output() == ["\ufffd"]
     assert after(*text(0, '["\ud83d', "\ude00")).output() == ["😀"]
 
 
@@ -98,13 +123,51 @@ def test_a_preview_cannot_pass_for_a_call():
         AssistantMessage([], [call])
 
 
-def test_pushing_parses_nothing(monkeypatch):
+@given(objects, st.booleans(), st.sampled_from([None, 1]), st.integers(1, 7))
+def test_each_read_agrees_with_jiter_and_never_changes(value, ensure_ascii, indent, step):
+    whole = json.dumps(value, ensure_ascii=ensure_ascii, indent=indent)
+    preview, shown = after(*text(0)), []
+    for end in range(step, len(whole) + step, step):
+        preview.push(TextDelta(0, whole[end - step : end]))
+        expected = jiter.from_json(whole[:end].encode(), partial_mode="trailing-strings")
+        shown.append((preview.output(), expected))
+    assert [ours for ours, _ in shown] == [expected for _, expected in shown]
+
+
+def test_editing_what_is_still_open_spoils_no_later_read():
+    preview = after(*text(0, '{"a": [1, '))
+    preview.output()["a"].clear()
+    assert preview.output() == {"a": [1]}
+
+
+def test_text_is_parsed_once_and_only_when_it_is_read(monkeypatch):
     parsed = []
-    monkeypatch.setattr(jiter, "from_json", lambda data, **_: parsed.append(data))
+    monkeypatch.setattr(PartialJson, "feed", lambda _, new: parsed.append(new))
     preview = after(*text(0, "[", "1", ","))
     assert parsed == []
     preview.output()
-    assert parsed == [b"[1,"]
+    preview.push(TextDelta(0, "2"))
+    preview.output()
+    assert parsed == ["[1,", "2"]
+
+
+def test_a_huge_array_lags_a_little_and_catches_up_when_the_deltas_end():
+    preview = after(*text(0, "[" + "7," * 50_000))
+    shown = [preview.output()]
+    for _ in range(1000):
+        preview.push(TextDelta(0, "7,"))
+        shown.append(preview.output())
+    assert len({id(value) for value in shown}) < 600
+    assert all(0 <= 50_000 + count - len(value) < 30 for count, value in enumerate(shown))
+    preview.push(GenerationFailure(NetworkError()))
+    assert preview.output() == [7] * 51_000
+
+
+def test_text_blocks_may_interleave():
+    preview = after(*text(0, '["a'), *text(1, 'c"]'))
+    assert preview.output() == ["ac"]
+    preview.push(TextDelta(0, "b"))
+    assert preview.output() == ["abc"]
 
 
 def test_a_failure_leaves_the_preview_and_a_new_message_clears_it():
@@ -113,12 +176,6 @@ def test_a_failure_leaves_the_preview_and_a_new_message_clears_it():
     assert preview.output() == [1]
     preview.push(MessageStart())
     assert (preview.output(), preview.calls()) == (None, [])
-
-
-def test_without_jiter_the_error_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "jiter", None)
-    with pytest.raises(ImportError, match=r"mycomodel\[preview\]"):
-        JsonPreview()
 
 
 @corpus.each("streams", lambda case: case["expected"].get("tool_uses"))
