@@ -1,7 +1,8 @@
 """Walking, merging and inlining JSON Schemas. Nothing here changes its input."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -12,7 +13,9 @@ Schema = dict[str, Any]
 ANNOTATIONS = frozenset({"title", "description", "default", "examples", "deprecated"})
 """The keywords that describe a value without constraining it."""
 
-_NAME_SCHEMAS = frozenset({"properties", "patternProperties", "dependentSchemas"})
+_NAME_SCHEMAS = frozenset(
+    {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+)
 _HOLD_SCHEMAS = frozenset(
     {"anyOf", "oneOf", "allOf", "not", "if", "then", "else"}
     | {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"}
@@ -20,37 +23,42 @@ _HOLD_SCHEMAS = frozenset(
 )
 _BOOKKEEPING = frozenset({"$defs", "definitions", "$schema", "$id", "$comment"})
 
-# Definitions that each use the next one twice would double the size at every level.
-_MAX_REPEATED_BYTES = 20_000
-
 
 class Inlined(NamedTuple):
     """A schema whose root is no `$ref`. Parts of it may be shared, so copy before changing it."""
 
     schema: Schema
-    is_recursive: bool
+    recursive: frozenset[str]
+    """The names in `$defs` through which a type contains itself."""
 
 
-def inline(root: Mapping[str, Any]) -> Inlined:
-    """Put each definition where it is used; `$defs` keeps those that recur or are very large.
+def inline(root: Mapping[str, Any], repeats: int = 0, missing: Schema | None = None) -> Inlined:
+    """Put each definition where it is used; `$defs` keeps those that recur or are shared.
 
-    Raises `ValueError` for a `$ref` that leads nowhere in the schema.
+    A shared one is inlined too if its further uses take at most `repeats` bytes. `missing` stands
+    in for a `$ref` that leads nowhere in the schema, which otherwise raises `ValueError`.
     """
+    targets, uses = _find_definitions(root, missing)
     expanded: dict[str, Schema | None] = {}  # None while the definition is being expanded.
     kept: dict[str, str] = {}
-    is_recursive = False
+    names, recursive = Names(), set()
+
+    def keep(ref: str) -> str:
+        if ref not in kept:
+            kept[ref] = names.add(ref.rpartition("/")[2].replace("#", "Root"))
+        return kept[ref]
 
     def expand(node: Mapping[str, Any], at_root: bool = False) -> Schema:
-        nonlocal is_recursive
-        own = _with_tags_required(_map_subschemas(node, expand))
+        own = _with_tags_required(map_subschemas(_without_bookkeeping(node), expand))
         if not isinstance(ref := own.pop("$ref", None), str):
             return own
         if ref not in expanded:
             expanded[ref] = None
-            expanded[ref] = expand(_resolve(root, ref), at_root)
-        elif expanded[ref] is None or len(json_text.encode(expanded[ref])) > _MAX_REPEATED_BYTES:
-            is_recursive |= expanded[ref] is None
-            kept.setdefault(ref, _free_name(ref, {*kept.values()}))
+            expanded[ref] = expand(targets[ref], at_root)
+            if uses[ref] > 1 and (uses[ref] - 1) * len(json_text.encode(expanded[ref])) > repeats:
+                keep(ref)
+        elif expanded[ref] is None:
+            recursive.add(keep(ref))
         if (target := expanded[ref]) is None or (ref in kept and not at_root):
             return {"$ref": f"#/$defs/{kept[ref]}", **own}
         return merge(target, own)
@@ -58,7 +66,35 @@ def inline(root: Mapping[str, Any]) -> Inlined:
     schema = expand(root, at_root=True)
     if kept:
         schema["$defs"] = {name: expanded[ref] for ref, name in kept.items()}
-    return Inlined(schema, is_recursive)
+    return Inlined(schema, frozenset(recursive))
+
+
+class Names:
+    """Names for `$defs` that differ from each other and need no escaping in a `$ref`."""
+
+    def __init__(self) -> None:
+        self._uses = Counter[str]()
+
+    def add(self, wanted: str) -> str:
+        name = stem = re.sub(r"\W", "_", wanted, flags=re.ASCII)
+        while self._uses[name]:
+            name = f"{stem}_" if self._uses[stem] == 1 else f"{stem}_{self._uses[stem]}"
+            self._uses[stem] += 1
+        self._uses[name] += 1
+        return name
+
+
+def definition_name(ref: str) -> str:
+    """The key in `$defs` that a `$ref` of an inlined schema stands for."""
+    return ref.removeprefix("#/$defs/")
+
+
+def distinct(values: Iterable[Any]) -> list[Any]:
+    """The first of each JSON value, in order."""
+    first: dict[bytes, Any] = {}
+    for value in values:
+        first.setdefault(json_text.encode_sorted(value), value)
+    return [*first.values()]
 
 
 def merge(first: Schema, second: Schema) -> Schema:
@@ -83,7 +119,7 @@ def merge(first: Schema, second: Schema) -> Schema:
     return both
 
 
-def _map_subschemas(node: Mapping[str, Any], change: Callable[[Schema], Schema]) -> Schema:
+def map_subschemas(node: Mapping[str, Any], change: Callable[[Schema], Schema]) -> Schema:
     """Only keywords are followed, so a property or a default may look like anything."""
 
     def visit(value: Any) -> Any:
@@ -93,11 +129,37 @@ def _map_subschemas(node: Mapping[str, Any], change: Callable[[Schema], Schema])
 
     mapped: Schema = {}
     for key, value in node.items():
-        if key in _NAME_SCHEMAS:
+        if key in _NAME_SCHEMAS and value is not None:
             mapped[key] = {name: visit(child) for name, child in value.items()}
-        elif key not in _BOOKKEEPING:
+        else:
             mapped[key] = visit(value) if key in _HOLD_SCHEMAS else value
     return mapped
+
+
+def _without_bookkeeping(node: Mapping[str, Any]) -> Schema:
+    return {key: value for key, value in node.items() if key not in _BOOKKEEPING}
+
+
+def _find_definitions(
+    root: Mapping[str, Any], missing: Schema | None
+) -> tuple[dict[str, Mapping[str, Any]], Counter[str]]:
+    """What each `$ref` that is in use leads to, and how often it is written."""
+    targets: dict[str, Mapping[str, Any]] = {}
+    uses = Counter[str]()
+    waiting = [root]
+
+    def note(node: Schema) -> Schema:
+        waiting.append(node)
+        return node
+
+    while waiting:
+        node = map_subschemas(_without_bookkeeping(waiting.pop()), note)
+        if isinstance(ref := node.get("$ref"), str):
+            uses[ref] += 1
+            if ref not in targets:
+                targets[ref] = _resolve(root, ref, missing)
+                waiting.append(targets[ref])
+    return targets, uses
 
 
 def _with_tags_required(node: Schema) -> Schema:
@@ -108,21 +170,17 @@ def _with_tags_required(node: Schema) -> Schema:
     return node
 
 
-def _resolve(root: Mapping[str, Any], ref: str) -> Mapping[str, Any]:
+def _resolve(root: Mapping[str, Any], ref: str, missing: Schema | None) -> Mapping[str, Any]:
     start, *steps = unquote(ref).split("/")
-    node: Any = root if start == "#" else None
+    node: Any = root if start in ("#", root.get("$id"), f"{root.get('$id')}#") else None
     for step in steps:
         if isinstance(node, list):
-            node = {str(index): item for index, item in enumerate(node)}
-        name = step.replace("~1", "/").replace("~0", "~")
-        node = node.get(name) if isinstance(node, Mapping) else None
-    if not isinstance(node, Mapping):
+            node = node[int(step)] if step.isdecimal() and int(step) < len(node) else None
+        else:
+            name = step.replace("~1", "/").replace("~0", "~")
+            node = node.get(name) if isinstance(node, Mapping) else None
+    if isinstance(node, Mapping):
+        return node
+    if missing is None:
         raise ValueError(f"the $ref {ref!r} leads to no definition in the schema")
-    return node
-
-
-def _free_name(ref: str, taken: set[str]) -> str:
-    name = re.sub(r"\W", "_", ref.rpartition("/")[2].replace("#", "Root"), flags=re.ASCII)
-    while name in taken:
-        name += "_"
-    return name
+    return missing

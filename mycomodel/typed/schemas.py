@@ -14,10 +14,13 @@ from mycomodel.typed import foreign
 WRAPPER_KEY = "value"
 """Providers want an object at the root, so any other type is asked for under this key."""
 
+_TOOL_REPEATS = 2000
+"""A tool's shared type is written out at each use, unless that takes more bytes than this."""
+
 
 def schema_of(hint: Any) -> Schema:
     """A new copy of the schema to ask for. Raises `TypeError` if the type has no JSON form."""
-    schema = _cached_schema(hint)
+    schema = _cached_schema(hint, repeats=0)
     if schema.get("type") == "object":
         return schema
     definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
@@ -27,12 +30,12 @@ def schema_of(hint: Any) -> Schema:
 
 def is_wrapped(hint: Any) -> bool:
     """Whether `schema_of` asks for the type under `WRAPPER_KEY`."""
-    return _cached_schema(hint).get("type") != "object"
+    return _cached_schema(hint, repeats=0).get("type") != "object"
 
 
 def describe_type(hint: Any) -> tuple[str, str, Schema]:
     """The name, description and input schema of a tool whose input is of this type."""
-    schema = _cached_schema(hint)
+    schema = _cached_schema(hint, _TOOL_REPEATS)
     if schema.get("type") != "object":
         raise TypeError(
             f"a tool's input is a JSON object, and {_name_of(hint)} is not;"
@@ -42,15 +45,17 @@ def describe_type(hint: Any) -> tuple[str, str, Schema]:
     return re.sub(r"[^\w-]+", "_", title).strip("_"), schema.pop("description", ""), schema
 
 
-def build_schema(hint: Any) -> Schema:
+def build_schema(hint: Any, repeats: int = _TOOL_REPEATS) -> Schema:
     """The schema of any type, uncached. Raises `TypeError` if it has no JSON form."""
     # Each foreign schema gets a place of its own, so that names of definitions cannot clash.
     places: list[Schema] = []
+    refs: dict[type, str] = {}
 
     def hook(kind: type) -> Schema:
-        place = f"#/definitions/{len(places)}"
-        places.append(foreign.schema_for(kind, place + "/$defs/{model}"))
-        return {"$ref": place}
+        if kind not in refs:
+            refs[kind] = f"#/definitions/{len(places)}"
+            places.append(foreign.schema_for(kind, refs[kind] + "/$defs/{model}"))
+        return {"$ref": refs[kind]}
 
     try:
         hint = foreign.for_msgspec(hint)
@@ -59,27 +64,27 @@ def build_schema(hint: Any) -> Schema:
         raise TypeError(str(error)) from error
     _amend(info.type_info(hint), schema, schema.get("$defs", {}), set())
     copy: Schema = json_text.decode(
-        json_text.encode(inline(schema | {"definitions": places}).schema)
+        json_text.encode(inline(schema | {"definitions": places}, repeats).schema)
     )
     return copy
 
 
-def _cached_schema(hint: Any) -> Schema:
+def _cached_schema(hint: Any, repeats: int) -> Schema:
     try:
         hash(hint)
     except TypeError:
         encode = _encoded_schema.__wrapped__
     else:
         encode = _encoded_schema
-    schema: Schema = json_text.decode(encode(hint))
+    schema: Schema = json_text.decode(encode(hint, repeats))
     return schema
 
 
 @lru_cache(maxsize=256, typed=True)
-def _encoded_schema(hint: Any) -> bytes:
+def _encoded_schema(hint: Any, repeats: int) -> bytes:
     """Kept as bytes, which no caller can change."""
     try:
-        return json_text.encode(build_schema(hint))
+        return json_text.encode(build_schema(hint, repeats))
     except TypeError as error:
         raise TypeError(f"{_name_of(hint)} has no JSON Schema: {error}") from error
 

@@ -5,48 +5,55 @@ that the provider refuses moves into the description: the model reads it, and pa
 """
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mycomodel._util import json_text
-from mycomodel._util.json_schema import ANNOTATIONS, Schema, inline, merge
+from mycomodel._util.json_schema import (
+    ANNOTATIONS,
+    Names,
+    Schema,
+    definition_name,
+    inline,
+    merge,
+)
+from mycomodel.protocols.encoding.strict_forms import (
+    BOUNDS,
+    InexpressibleError,
+    can_say_nothing,
+    split_branches,
+    take_items,
+)
+from mycomodel.protocols.encoding.strict_limits import fits_openai_limits
 
 _FORMATS = frozenset(
     {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 )
-_BOUNDS = frozenset({"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"})
-_TYPE_KEYWORDS = {
-    "object": {"properties", "required", "additionalProperties", "patternProperties"},
-    "array": {"items", "prefixItems", "additionalItems", "minItems", "maxItems", "uniqueItems"},
-    "string": {"format", "pattern", "minLength", "maxLength"},
-    "integer": _BOUNDS,
-    "number": _BOUNDS,
-}
-_ANY_TYPE_KEYWORD = frozenset[str]().union(*_TYPE_KEYWORDS.values())
-_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 
 # Look-around, flags, back-references, boundaries, Unicode classes and long repeats.
 _HARD_PATTERN = re.compile(r"\(\?[^:]|\\[1-9bBAZzpPk]|\{\d*,?\d{3,},?\}")
+
+
+# A schema that still grows past this, as unions multiply each other, is given up.
+_GROWTH_PER_BYTE = 20
+_FREE_GROWTH = 100_000
+_BYTES_PER_NODE = 30
+_SMALLEST_SHARED = 200
 
 
 class _Rules(NamedTuple):
     formats: frozenset[str]
     keywords: frozenset[str]
     """The constraints that are taken at any value."""
-    has_optional_properties: bool
+    has_optional_properties: bool = False
+    has_patterns: bool = True
+    not_in_literals: frozenset[str] = frozenset()
+    """The characters that no enum value or name of a property may hold."""
 
 
 _ANTHROPIC = _Rules(_FORMATS | {"uri"}, frozenset(), has_optional_properties=True)
-_OPENAI = _Rules(_FORMATS, _BOUNDS | {"minItems", "maxItems"}, has_optional_properties=False)
-_OPENAI_LIMITS = {"levels": 10, "properties": 5000, "enum values": 1000}
-
-
-class _InexpressibleError(ValueError):
-    """A sound schema that the strict subset has no words for."""
-
-    def __init__(self, place: str, what: str) -> None:
-        super().__init__(f"a strict schema cannot hold {what} (at {place})")
+_OPENAI = _Rules(_FORMATS, BOUNDS | {"minItems", "maxItems"}, not_in_literals=frozenset('"\r\n'))
+_FINE_TUNED = _OPENAI._replace(formats=frozenset(), keywords=frozenset(), has_patterns=False)
 
 
 def anthropic_schema(schema: Mapping[str, Any]) -> Schema:
@@ -54,19 +61,19 @@ def anthropic_schema(schema: Mapping[str, Any]) -> Schema:
     return _Adapter(_ANTHROPIC).adapt_root(schema, may_recur=False)
 
 
-def openai_schema(schema: Mapping[str, Any]) -> tuple[Schema, bool]:
+def openai_schema(schema: Mapping[str, Any], api_id: str = "") -> tuple[Schema, bool]:
     """The schema and the `strict` flag to send. Raises `ValueError` if the schema is malformed.
 
     Strict mode requires every property. That is harmless where the model can write the default,
     null or an empty list; where it would have to invent a value, the schema goes as it is.
     """
-    adapter = _Adapter(_OPENAI)
+    rules = _FINE_TUNED if api_id.startswith("ft:") else _OPENAI
     try:
-        strict = adapter.adapt_root(schema, may_recur=True)
-    except _InexpressibleError:
+        strict = _Adapter(rules).adapt_root(schema, may_recur=True)
+    except InexpressibleError:
         return dict(schema), False
-    fits = all(adapter.sizes[name] <= limit for name, limit in _OPENAI_LIMITS.items())
-    return (strict, True) if fits and strict.get("type") == "object" else (dict(schema), False)
+    fits = strict.get("type") == "object" and fits_openai_limits(strict)
+    return (strict, True) if fits else (dict(schema), False)
 
 
 class _Adapter:
@@ -74,48 +81,104 @@ class _Adapter:
 
     def __init__(self, rules: _Rules) -> None:
         self.rules = rules
-        self.sizes = Counter[str]()
-        self._level = 0
+        self._given: Schema = {}
+        self._recursive = frozenset[str]()
+        self._definitions: Schema = {}
+        self._names = Names()
+        self._seen: dict[int, tuple[Schema, Schema]] = {}
+        self._room = _FREE_GROWTH
 
     def adapt_root(self, schema: Mapping[str, Any], *, may_recur: bool) -> Schema:
         try:
-            root, is_recursive = inline(json_text.decode(json_text.encode_checked(dict(schema))))
-            if is_recursive and not may_recur:
-                raise _InexpressibleError(", ".join(root["$defs"]), "a type that contains itself")
-            definitions = root.pop("$defs", {})
+            encoded = json_text.encode_checked(dict(schema))
+            self._room += _GROWTH_PER_BYTE * len(encoded)
+            root, self._recursive = inline(json_text.decode(encoded))
+            if self._recursive and not may_recur:
+                names = ", ".join(sorted(self._recursive))
+                raise InexpressibleError(names, "a type that contains itself")
+            self._given = root.pop("$defs", {})
+            for name in self._given:
+                self._names.add(name)
             adapted = self._adapt(root, "$")
-            if definitions:
-                adapted["$defs"] = {name: self._adapt(d, name) for name, d in definitions.items()}
         except (TypeError, AttributeError, RecursionError) as error:
             raise ValueError(f"this is not a well-formed JSON Schema: {error}") from None
-        return adapted
+        return adapted | {"$defs": self._definitions} if self._definitions else adapted
 
     def _adapt(self, node: Schema | bool, place: str) -> Schema:
         if isinstance(node, bool):
-            raise _InexpressibleError(place, "a value of any type" if node else "the schema false")
-        rest = _without_all_of(node, place)
+            raise InexpressibleError(place, "a value of any type" if node else "the schema false")
+        rest = self._without_all_of(node, place)
         annotations = {key: rest.pop(key) for key in [*rest] if key in ANNOTATIONS}
         if "$ref" in rest:
-            adapted = {"$ref": rest.pop("$ref")}
+            adapted = self._refer(rest.pop("$ref"), place)
             if rest or annotations:  # OpenAI allows nothing beside a reference.
                 adapted = {"anyOf": [adapted]}
-        elif branches := _branches(rest, place):
+        elif branches := split_branches(rest, place):
             adapted, rest = {"anyOf": [self._adapt(branch, place) for branch in branches]}, {}
         else:
             adapted = self._take_type(rest, place)
-        return _described(adapted, annotations | rest)
+        adapted = _described(adapted, annotations | rest)
+        self._spend(len(adapted.get("description", "")) + len(adapted.get("enum", ())), place)
+        return adapted
+
+    def _spend(self, size: int, place: str) -> None:
+        self._room -= _BYTES_PER_NODE + size
+        if self._room < 0:
+            raise InexpressibleError(place, "so many combinations of alternatives")
+
+    def _refer(self, ref: str, place: str) -> Schema:
+        name = definition_name(ref)
+        if name not in self._definitions:
+            self._definitions[name] = {}  # It may be met again on the way.
+            self._definitions[name] = self._adapt(self._given[name], place)
+        return {"$ref": ref}
+
+    def _adapt_shared(self, node: Schema, place: str) -> Schema:
+        """Each branch of a union gets the properties beside it. The large ones move to `$defs`."""
+        if id(node) not in self._seen:
+            self._seen[id(node)] = node, self._adapt(node, place)
+            return self._seen[id(node)][1]
+        _, adapted = self._seen[id(node)]
+        if len(json_text.encode(adapted)) > _SMALLEST_SHARED:
+            name = self._names.add(place.rpartition(".")[2][:40])
+            self._definitions[name] = adapted.copy()
+            adapted.clear()  # In place, so that the first use changes too.
+            adapted["$ref"] = f"#/$defs/{name}"
+        self._spend(0, place)
+        return adapted
+
+    def _without_all_of(self, node: Schema, place: str) -> Schema:
+        """A reference is followed only if more is asked of its value than the definition says."""
+        if "$ref" in node and node.keys() <= ANNOTATIONS | {"$ref"}:
+            return dict(node)
+        flat: Schema = {}
+        for part in self._parts_of(node, place):
+            if "allOf" in (flat := merge(flat, part)):
+                raise InexpressibleError(place, "an allOf whose parts disagree")
+        return flat
+
+    def _parts_of(self, node: Schema, place: str) -> Iterator[Schema]:
+        own = {**node}
+        parts = own.pop("allOf", [])
+        if "$ref" in own and (name := definition_name(own["$ref"])) not in self._recursive:
+            parts = [self._given[name], *parts]
+            del own["$ref"]
+        for part in parts:
+            self._spend(0, place)
+            yield from self._parts_of(part, place)
+        yield own
 
     def _take_type(self, rest: Schema, place: str) -> Schema:
         """The keywords that the provider enforces, taken out of `rest`."""
         kind = rest.pop("type")
         adapted = {"type": kind}
         if "enum" in rest:
-            adapted["enum"] = rest.pop("enum")
-            self.sizes["enum values"] += len(adapted["enum"])
+            if self._can_spell(rest["enum"]):
+                adapted["enum"] = rest.pop("enum")
         elif kind == "object":
             adapted |= self._take_object(rest, place)
         elif kind == "array":
-            adapted["items"] = self._adapt(_take_items(rest), f"{place}[]")
+            adapted["items"] = self._adapt(take_items(rest), f"{place}[]")
         return adapted | {key: rest.pop(key) for key in [*rest] if self._enforces(key, rest[key])}
 
     def _take_object(self, rest: Schema, place: str) -> Schema:
@@ -124,108 +187,31 @@ class _Adapter:
         # Closing an object only narrows it, unless the keys that it does not name are its point.
         is_map = properties is None or (others is not None and not properties)
         if (others is not False and is_map) or (isinstance(others, dict) and others):
-            raise _InexpressibleError(place, "an object with arbitrary keys; use a list of pairs")
+            raise InexpressibleError(place, "an object with arbitrary keys; use a list of pairs")
         properties = properties or {}
         if "patternProperties" in rest or not properties.keys() >= set(required):
-            raise _InexpressibleError(place, "keys that are not listed in its properties")
+            raise InexpressibleError(place, "keys that are not listed in its properties")
+        if not self._can_spell(properties):
+            raise InexpressibleError(place, "a quote or a line break in the name of a property")
         if not self.rules.has_optional_properties:
             for name in properties.keys() - required:
-                if not _can_say_nothing(properties[name]):
-                    raise _InexpressibleError(f"{place}.{name}", "an optional property")
+                if not can_say_nothing(properties[name], self._given, set()):
+                    raise InexpressibleError(f"{place}.{name}", "an optional property")
             required = [*properties]
-        self._level += 1
-        self.sizes["levels"] = max(self.sizes["levels"], self._level)
-        self.sizes["properties"] += len(properties)
-        adapted = {name: self._adapt(node, f"{place}.{name}") for name, node in properties.items()}
-        self._level -= 1
+        adapted = {n: self._adapt_shared(node, f"{place}.{n}") for n, node in properties.items()}
         return {"properties": adapted, "required": required, "additionalProperties": False}
+
+    def _can_spell(self, literals: Iterable[object]) -> bool:
+        return self.rules.not_in_literals.isdisjoint("".join(map(str, literals)))
 
     def _enforces(self, key: str, value: Any) -> bool:
         if key == "format":
             return value in self.rules.formats
         if key == "pattern":
-            return not _HARD_PATTERN.search(value)
-        return key in self.rules.keywords or (key == "minItems" and value <= 1)
-
-
-def _without_all_of(node: Schema, place: str) -> Schema:
-    flat: Schema = {}
-    own = {key: value for key, value in node.items() if key != "allOf"}
-    for part in [*(_without_all_of(part, place) for part in node.get("allOf", ())), own]:
-        if "allOf" in (flat := merge(flat, part)):
-            raise _InexpressibleError(place, "an allOf whose parts disagree")
-    return flat
-
-
-def _branches(node: Schema, place: str) -> list[Schema]:
-    """The alternatives that a node allows; if none, it is left with exactly one `type`."""
-    for key in ("anyOf", "oneOf"):
-        if options := node.pop(key, None):
-            # Anthropic refuses constraints beside an anyOf, so each branch gets them.
-            return [{"allOf": [node, option]} for option in options]
-    if "const" in node:
-        node["enum"] = [node.pop("const")]
-    kinds = node.get("type") or [
-        kind for kind, key in (("object", "properties"), ("array", "items")) if key in node
-    ]
-    kinds = [kinds] if isinstance(kinds, str) else kinds
-    if "enum" in node:
-        options = _enum_by_type(node["enum"], kinds, place)
-    else:
-        options = [{"type": kind} for kind in kinds]
-    if not options:
-        raise _InexpressibleError(place, "a value of any type; say which types it may have")
-    if len(options) == 1:
-        node |= options[0]
-        return []
-    return [_keywords_for(option["type"], node) | option for option in options]
-
-
-def _enum_by_type(values: list[Any], allowed: list[str], place: str) -> list[Schema]:
-    groups: dict[str, list[Any]] = {}
-    for value in values:
-        if (kind := _JSON_TYPES.get(type(value))) is None:
-            raise _InexpressibleError(place, "an enum of objects or arrays")
-        if kind == "integer" and "number" in allowed:
-            kind = "number"
-        if kind in allowed or not allowed:
-            groups.setdefault(kind, []).append(value)
-    return [{"type": kind, "enum": group} for kind, group in groups.items()]
-
-
-def _keywords_for(kind: str, node: Schema) -> Schema:
-    foreign = _ANY_TYPE_KEYWORD.difference(_TYPE_KEYWORDS.get(kind, ()))
-    return {key: value for key, value in node.items() if key not in foreign}
-
-
-def _take_items(rest: Schema) -> Schema | bool:
-    """What an item may be. Neither provider has tuples, so their order stays in `rest`."""
-    items = rest.pop("items", True)
-    if isinstance(items, list):  # The older spelling of a tuple.
-        rest["prefixItems"], items = items, rest.pop("additionalItems", True)
-    if not (positions := rest.get("prefixItems")):
-        return items  # type: ignore[no-any-return]
-    if isinstance(items, dict):
-        positions = [*positions, items]
-    else:
-        rest.setdefault("maxItems", len(positions))
-    kinds = [kind for index, kind in enumerate(positions) if kind not in positions[:index]]
-    if len(kinds) > 1:
-        return {"anyOf": kinds}
-    return rest.pop("prefixItems")[0]  # type: ignore[no-any-return]
-
-
-def _can_say_nothing(node: Schema | bool) -> bool:
-    """Whether a required property could still be given a value that amounts to leaving it out."""
-    if isinstance(node, bool):
-        return False
-    kinds = node.get("type", ())
-    return (
-        node.get("default") is not None
-        or None in node.get("enum", [None] if "null" in kinds else ())
-        or ("array" in kinds and not node.get("minItems"))
-        or any(map(_can_say_nothing, [*node.get("anyOf", ()), *node.get("oneOf", ())]))
-    )
+            return self.rules.has_patterns and not _HARD_PATTERN.search(value)
+        if key == "minItems" and self.rules is _ANTHROPIC:
+            return bool(value <= 1)
+        return key in self.rules.keywords
 
 
 def _described(adapted: Schema, rest: Schema) -> Schema:

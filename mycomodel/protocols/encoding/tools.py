@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mycomodel._util import json_text
 from mycomodel.config import Dialect
 from mycomodel.errors import GenerateError
+from mycomodel.protocols.encoding.tool_schemas import SchemaRules, adapt_tool_schema
 from mycomodel.protocols.replay import digest
 from mycomodel.tools import ProviderTool, Tool, ToolSpec, checked_tool
 
@@ -31,6 +32,7 @@ class ToolRules(Struct, frozen=True, kw_only=True, cache_hash=True):
     starts_with_letter: bool = False
     """A name starts with a letter or `_`. Any other gets `_` before it."""
     has_root_unions: bool = True
+    """If not, a union at the root of a schema is flattened into one object."""
 
 
 @lru_cache(maxsize=1024)
@@ -102,14 +104,15 @@ def _check_tool(tool: Tool, rules: ToolRules, dialect: Dialect) -> Tool:
         return ProviderTool(json_text.snapshot(tool.definition))
     if not tool.name.strip():
         raise ValueError("a tool has no name")
-    schema = json_text.snapshot(tool.input_schema)
-    if "type" not in schema:
-        schema = {"type": "object", "properties": {}} | schema
-    if schema["type"] != "object":
-        raise ValueError(f"the input_schema of {tool.name!r} must have the type 'object'")
-    if not rules.has_root_unions and schema.keys() & {"oneOf", "anyOf", "allOf"}:
-        raise ValueError(
-            "this protocol has no oneOf, anyOf or allOf at the root of an input_schema, as in"
-            f" {tool.name!r}; move it into a property"
-        )
-    return ToolSpec(tool.name, tool.description, schema)
+    # Claude's own rules hold behind a gateway too.
+    is_anthropic = dialect.signs_thinking or not rules.has_root_unions
+    try:
+        encoded = json_text.encode_checked(tool.input_schema)
+    except ValueError as error:
+        raise ValueError(f"JSON cannot hold {error}, in the tool {tool.name!r}") from None
+    try:
+        schema, note = adapt_tool_schema(encoded, SchemaRules(dialect.tool_schemas, is_anthropic))
+    except ValueError as error:
+        raise ValueError(f"the input_schema of {tool.name!r} {error}") from None
+    description = f"{tool.description}\n\n{note}".lstrip() if note else tool.description
+    return ToolSpec(tool.name, description, json_text.decode(schema))

@@ -1,7 +1,7 @@
 import copy
 import enum
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, make_dataclass
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import jsonschema
@@ -107,6 +107,12 @@ class Keywords:
     default: bool | None = None
 
 
+class Pair(Struct):
+    first: Square
+    second: Annotated[Square, Meta(description="The other.")]
+    third: Square | None = None
+
+
 class Cat(pydantic.BaseModel):
     kind: Literal["cat"] = "cat"
 
@@ -118,6 +124,7 @@ class Dog(pydantic.BaseModel):
 
 class Home(pydantic.BaseModel):
     pet: Cat | Dog = pydantic.Field(discriminator="kind", description="The one pet.")
+    guest: Cat | Dog = pydantic.Field(discriminator="kind")
 
 
 class Tree(Struct):
@@ -132,7 +139,9 @@ def check_that_replies_parse(kind, schema, data):
 
 
 @each_provider
-@pytest.mark.parametrize("kind", [Drawing, Keywords, Home, list[Cat], Circle | Square, Colour])
+@pytest.mark.parametrize(
+    "kind", [Drawing, Keywords, Pair, Home, list[Cat], Circle | Square, Colour]
+)
 @settings(max_examples=25)
 @given(data=st.data())
 def test_a_reply_that_fits_the_adapted_schema_parses(adapt, kind, data):
@@ -291,13 +300,99 @@ def test_a_schema_over_openais_limits_is_not_strict():
     assert not openai_schema(holding({"enum": [*range(1001)]}))[1]
 
 
+def object_of(properties):
+    return {"type": "object", "properties": properties, "required": [*properties]}
+
+
+@pytest.mark.parametrize(
+    ("make", "most"),
+    [
+        (lambda n: object_of({str(i): NULL for i in range(n)}), 5000),
+        (lambda n: object_of({"a" * n: NULL}), 120_000),
+        (lambda n: holding({"enum": ["a" * n]}), 119_999),
+        (lambda n: holding({"enum": [f"{i:04}" for i in range(250)] + ["a" * n]}), 14_000),
+        (lambda n: holding({"enum": [f"{i:0100}" for i in range(n)]}), 250),
+    ],
+)
+def test_each_of_openais_sizes_is_kept_to(make, most):
+    assert [openai_schema(make(size))[1] for size in (most, most + 1)] == [True, False]
+
+
+def test_levels_count_through_shared_definitions():
+    definitions = {"0": STRING}
+    for level in range(1, 12):
+        definitions[str(level)] = object_of(dict.fromkeys("ab", {"$ref": f"#/$defs/{level - 1}"}))
+        schema = {"$ref": f"#/$defs/{level}", "$defs": definitions}
+        assert openai_schema(schema)[1] == (level <= 10)
+
+
+@pytest.mark.parametrize("text", ['5"', "a\nb"])
+def test_openai_takes_no_quote_or_line_break_in_a_literal(text):
+    adapted = adapted_field(strict_openai, {"enum": [text]})
+    assert (adapted.keys(), noted(adapted)) == ({"type", "description"}, {"enum": [text]})
+    assert adapted_field(anthropic_schema, {"enum": [text]})["enum"] == [text]
+    assert not openai_schema(object_of({text: NULL}))[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "constraint"),
+    [
+        (STRING, {"pattern": "^a", "format": "date"}),
+        (INTEGER, {"minimum": 1}),
+        ({"type": "array", "items": NULL}, {"minItems": 1, "maxItems": 2}),
+    ],
+)
+def test_a_fine_tuned_model_gets_its_constraints_in_words(kind, constraint):
+    adapted, strict = openai_schema(holding(kind | constraint), "ft:gpt-4.1:acme::1")
+    assert strict
+    assert noted(adapted["properties"]["x"]) == constraint
+
+
+@each_provider
+def test_a_shared_enum_is_sent_once(adapt):
+    country = enum.Enum("Country", {f"C{i}": f"C{i}" for i in range(249)})
+    adapted = adapt(schema_of(make_dataclass("Trip", [(name, country) for name in "abcde"])))
+    assert json.dumps(adapted).count('"C248"') == 1
+
+
+@each_provider
+def test_a_shared_definition_can_be_extended(adapt):
+    base = {"$ref": "#/$defs/Base"}
+    both = object_of({"plain": base, "more": {"allOf": [base, object_of({"y": NULL})]}})
+    adapted = adapt(both | {"$defs": {"Base": holding(STRING)}})
+    assert adapted["properties"]["plain"] == base
+    assert adapted["properties"]["more"]["required"] == ["x", "y"]
+
+
+@each_provider
+@pytest.mark.parametrize(
+    "branch", [lambda name: {"required": [name]}, lambda name: object_of({name: NULL})]
+)
+def test_nested_unions_grow_linearly(adapt, branch):
+    schema = STRING
+    for _ in range(9):
+        schema = holding(schema, anyOf=[branch(name) for name in "abcde"])
+        schema["properties"] |= {name: dict(NULL) for name in "abcde"}
+    adapted = adapt(holding(schema))
+    jsonschema.Draft202012Validator.check_schema(adapted)
+    assert len(json.dumps(adapted)) < 6 * len(json.dumps(schema))
+
+
+def test_unions_that_multiply_each_other_are_given_up():
+    many = [{"title": str(i)} for i in range(500)]
+    schema = holding(STRING | {"anyOf": many, "oneOf": many})
+    with pytest.raises(ValueError, match="so many combinations"):
+        anthropic_schema(schema)
+    assert openai_schema(schema) == (schema, False)
+
+
 def test_shared_definitions_do_not_double_at_every_level():
     definitions = {"0": STRING}
     for level in range(1, 40):
         below = {"$ref": f"#/$defs/{level - 1}"}
         definitions[str(level)] = {"type": "object", "properties": {"a": below, "b": below}}
     adapted = anthropic_schema({"$ref": "#/$defs/39", "$defs": definitions})
-    assert len(json.dumps(adapted)) < 2_000_000
+    assert len(json.dumps(adapted)) < 10_000
 
 
 @pytest.mark.parametrize("adapt", [anthropic_schema, openai_schema])
