@@ -29,12 +29,18 @@ Prepared = str | Media
 """A block that is ready to be written: text, or media."""
 
 
+def is_common_image(source: Source, _: ResolvedOptions) -> bool:
+    """Whether it is PNG, JPEG, GIF or WebP. A URL counts as one."""
+    return source.media_type in IMAGE_TYPES
+
+
 def prepare_content(
     content: Sequence[Content],
     index: int,
     options: ResolvedOptions,
     takes_document: Callable[[Source, ResolvedOptions], bool],
     is_required: bool = False,
+    takes_image: Callable[[Source, ResolvedOptions], bool] = is_common_image,
 ) -> list[Prepared]:
     """The blocks of message `index` as they can be sent. Reasoning never goes as text.
 
@@ -46,7 +52,8 @@ def prepare_content(
         if isinstance(block, Text):
             prepared.append(block.text)
         elif not isinstance(block, Thinking):
-            prepared.append(_prepare_media(block, index, options, takes_document, is_required))
+            takes = takes_image if isinstance(block, Image) else takes_document
+            prepared.append(_prepare_media(block, index, options, takes, is_required))
     return prepared
 
 
@@ -54,7 +61,7 @@ def _prepare_media(
     block: Image | Document,
     index: int,
     options: ResolvedOptions,
-    takes_document: Callable[[Source, ResolvedOptions], bool],
+    takes: Callable[[Source, ResolvedOptions], bool],
     is_required: bool,
 ) -> Prepared:
     try:
@@ -65,12 +72,12 @@ def _prepare_media(
         log.warning("%s: a note stands in, since %s", options.spec.key, error)
         return f"[{type(block).__name__} left out, since its data cannot be read]"
     if isinstance(block, Image):
-        if options.dialect.reads_images and source.media_type in IMAGE_TYPES:
+        if options.dialect.reads_images and takes(source, options):
             _check_size(source, index, options.spec.max_image_base64_bytes)
             return Media(source, is_image=True)
     elif source.text is not None:  # Every protocol takes text, and few take text files.
         return f"{block.name or 'Document'}:\n\n{source.text}"
-    elif options.dialect.reads_documents and takes_document(source, options):
+    elif options.dialect.reads_documents and takes(source, options):
         return Media(source, is_image=False, name=block.name)
     kind = type(block).__name__.lower()
     form = "given by URL" if source.url else f"of type {source.media_type}"
