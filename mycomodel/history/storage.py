@@ -1,8 +1,14 @@
-"""Histories as versioned JSON."""
+"""Histories as versioned JSON that any JSON store gives back whole.
+
+Stores such as Postgres's `jsonb` reorder keys, rewrite numbers, and refuse NUL and lone surrogates,
+while signatures cover the exact bytes of earlier turns. So version 2 holds free-form JSON (a call's
+`input`, a piece's `state`) as JSON text, and a string with such a character as
+`{"chunks": ["text", code point, ...]}`.
+"""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -13,62 +19,83 @@ from mycomodel.history.validation import each_message, fault_at, input_fault
 from mycomodel.messages import AssistantMessage, Message
 
 FORMAT = "mycomodel-history"
-VERSION = 1
+VERSION = 2
 
-# JSON would read the escapes of a high and a low surrogate as one character. So a "|" follows
-# the escape of a high surrogate that stands before a low one, or before a "|" of its own.
-_NEEDS_BAR = re.compile("[\ud800-\udbff](?=[\udc00-\udfff|])")
-_BARRED = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\|")
+_FREE_FORM_FIELDS = ("input", "state")
+_UNSTORABLE = "([\0\ud800-\udfff])"
+# Version 1 put a "|" after a high surrogate, lest JSON join it to a low one.
+_BARRED = "(?<=[\ud800-\udbff])\\|"
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def dumps(history: Iterable[Message]) -> bytes:
-    """UTF-8 JSON, one message a line, that `loads` reads back exactly.
+def to_builtins(history: Iterable[Message]) -> dict[str, Any]:
+    """Plain JSON values that `from_builtins` reads back exactly, also from a `jsonb` column.
 
     The history need not be valid: it may be saved in the middle of a round. Raises
     `HistoryError` if a tool input holds something that JSON cannot give back.
     """
-    lines = []
-    for index, message in each_message(history):
-        _check_storable(message, index)
-        lines.append("\n" + _encode(msgspec.to_builtins(message, enc_hook=json_text.plain_scalar)))
-    text = f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": [{",".join(lines)}\n]}}\n'
-    return _NEEDS_BAR.sub(r"\g<0>|", text).encode(errors="backslashreplace")
+    return {"format": FORMAT, "version": VERSION, "messages": list(_stored_messages(history))}
 
 
-def loads(data: bytes | str) -> list[Message]:
-    """Read what `dumps` wrote. Raises `HistoryError`, naming the place, if it is damaged."""
-    try:
-        text = data.removeprefix("\ufeff") if isinstance(data, str) else str(data, "utf-8-sig")
-        stored = json.loads(_BARRED.sub(_unbar, text))
-    except (ValueError, RecursionError) as error:
-        raise HistoryError(f"the stored history is not valid JSON: {error}") from None
+def dumps(history: Iterable[Message]) -> bytes:
+    """What `to_builtins` gives, as UTF-8 JSON with one message a line."""
+    lines = ",".join("\n" + _encode(message) for message in _stored_messages(history))
+    return f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": [{lines}\n]}}\n'.encode()
+
+
+def from_builtins(stored: Any) -> list[Message]:
+    """Read what `to_builtins` gave. Raises `HistoryError`, naming the place, if it is damaged."""
+    if isinstance(stored, str | bytes):
+        raise HistoryError("from_builtins takes parsed JSON; for JSON text, use history.loads")
+    version, entries = _version_and_entries(stored)
+    unpack = _unbarred if version == 1 else _unpacked
     history = []
-    entries = _entries(stored)[::-1]
-    del stored, text  # Each entry is freed once it is read, which spares the garbage collector.
-    for index in range(len(entries)):
+    for index, entry in enumerate(entries):
         try:
-            message: Message = msgspec.convert(entries.pop(), Message)
-        except (msgspec.ValidationError, UnicodeError) as error:
+            message: Message = msgspec.convert(unpack(entry), Message)
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
             raise fault_at(index, f"of the stored history is damaged: {error}") from None
         _check_storable(message, index)
         history.append(message)
     return history
 
 
-def _entries(stored: Any) -> list[Any]:
+def loads(data: bytes | str) -> list[Message]:
+    """Read what `dumps` wrote. Raises `HistoryError`, naming the place, if it is damaged."""
+    if not isinstance(data, str | bytes | bytearray | memoryview):
+        raise HistoryError(
+            f"loads takes JSON text, not a {type(data).__name__}; for parsed JSON, use"
+            " history.from_builtins"
+        )
+    try:
+        stored = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else bytes(data))
+    except (ValueError, RecursionError) as error:
+        raise HistoryError(f"the stored history is not valid JSON: {error}") from None
+    if isinstance(stored, str):
+        raise HistoryError("the stored history is a JSON string; it may have been encoded twice")
+    return from_builtins(stored)
+
+
+def _stored_messages(history: Iterable[Message]) -> Iterator[Any]:
+    for index, message in each_message(history):
+        _check_storable(message, index)
+        yield _packed(msgspec.to_builtins(message, enc_hook=json_text.plain_scalar))
+
+
+def _version_and_entries(stored: Any) -> tuple[int, list[Any]]:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise HistoryError(f'this is not a stored history: "format" is not "{FORMAT}"')
     version = stored.get("version")
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or not 1 <= version <= VERSION:
         advice = "; upgrade mycomodel" if type(version) is int and version > VERSION else ""
         raise HistoryError(
-            f"the stored history has version {version!r}, and this release reads {VERSION}{advice}"
+            f"the stored history has version {version!r}, and this release reads 1 to"
+            f" {VERSION}{advice}"
         )
     if not isinstance(entries := stored.get("messages"), list):
         raise HistoryError('the stored history is damaged: "messages" is not a list')
-    return entries
+    return version, entries
 
 
 def _check_storable(message: Message, index: int) -> None:
@@ -79,5 +106,54 @@ def _check_storable(message: Message, index: int) -> None:
             raise input_fault(call, index, error) from None
 
 
-def _unbar(match: re.Match[str]) -> str:
-    return chr(int(match[1], 16)) if match[1] else match[0]
+def _packed(value: Any) -> Any:
+    if isinstance(value, str):
+        if "\0" not in value and (value.isascii() or not re.search(_UNSTORABLE, value)):
+            return value
+        chunks = enumerate(re.split(_UNSTORABLE, value))
+        return {"chunks": [ord(chunk) if n % 2 else chunk for n, chunk in chunks if chunk]}
+    if isinstance(value, dict):
+        return {
+            field: _packed(_encode(item) if field in _FREE_FORM_FIELDS else item)
+            for field, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_packed(item) for item in value]
+    return value
+
+
+def _unpacked(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unpacked(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if len(value) == 1 and "chunks" in value:
+        return _joined(value["chunks"])
+    return {
+        field: _parsed(field, item) if field in _FREE_FORM_FIELDS else _unpacked(item)
+        for field, item in value.items()
+    }
+
+
+def _joined(chunks: Any) -> str:
+    try:
+        return "".join([chunk if isinstance(chunk, str) else chr(chunk) for chunk in chunks])
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError('"chunks" is not a list of strings and code points') from None
+
+
+def _parsed(field: str, stored: Any) -> Any:
+    try:
+        return json.loads(_unpacked(stored))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f'"{field}" is not JSON text: {error}') from None
+
+
+def _unbarred(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else re.sub(_BARRED, "", value)
+    if isinstance(value, dict):
+        return {_unbarred(key): _unbarred(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_unbarred(item) for item in value]
+    return value

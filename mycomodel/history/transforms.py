@@ -42,7 +42,7 @@ def repair(history: Iterable[Message]) -> list[Message]:
         calls = 0
         if isinstance(message, AssistantMessage):
             calls = len(message.tool_uses)
-            message = replace(message, tool_uses=tuple(map(_with_sound_input, message.tool_uses)))
+            message = replace(message, tool_uses=tuple(map(with_sound_input, message.tool_uses)))
         if not isinstance(message, ToolResults):
             repaired.append(_with_sound_media(message))
     last = repaired[-1] if repaired else None
@@ -95,7 +95,7 @@ def _sound_block(block: Content) -> Content:
     return block
 
 
-def _with_sound_input(call: ToolUse) -> ToolUse:
+def with_sound_input(call: ToolUse) -> ToolUse:
     try:
         json_text.encode_checked(call.input)
     except ValueError:

@@ -3,25 +3,28 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
-from mycomodel._util import json_text
-from mycomodel.content import Document, Image
+from mycomodel._util import json_text, media
+from mycomodel.content import Document, Image, source_of
 from mycomodel.errors import RequestTooLargeError
+from mycomodel.history.transforms import with_sound_input
 from mycomodel.history.validation import CONTINUE, blocks_of, each_message
-from mycomodel.messages import AssistantMessage, Message, ToolResults, UserMessage
+from mycomodel.messages import AssistantMessage, Message, ToolResults, ToolUse, UserMessage
 
-_GO_ON = UserMessage(CONTINUE)  # It sets no task.
+_GO_ON = UserMessage(CONTINUE)
 _BYTES_PER_TOKEN = 3
 _FRAMING_TOKENS = 4
 _IMAGE_TOKENS = 1600
 _PAGE_TOKENS = 3000
 _BASE64_PER_PAGE = 64_000
+_RECORDING_BASE64_PER_TOKEN = 160
 
 
 def estimate_tokens(history: Iterable[Message]) -> int:
     """A rough count with no tokenizer, meant to err on the high side for prose and code.
 
-    It takes a token for three bytes of UTF-8, 1,600 for an image, and 3,000 for each 48 KB of
-    a document. The system prompt and the tools are not part of a history, so allow for them.
+    It takes a token for three bytes of UTF-8 (also in a text document), 1,600 for an image, one
+    for 120 bytes of audio or video, and 3,000 for each 48 KB of another document. The system
+    prompt and the tools are not part of a history, so allow for them.
     """
     tokens = 0
     for _, message in each_message(history):
@@ -30,17 +33,37 @@ def estimate_tokens(history: Iterable[Message]) -> int:
             if isinstance(block, Image):
                 tokens += _IMAGE_TOKENS
             elif isinstance(block, Document):
-                tokens += _PAGE_TOKENS * (1 + len(block.source) // _BASE64_PER_PAGE)
+                tokens += _document_tokens(block)
             else:
                 size += len(block.text.encode(errors="replace"))
         if isinstance(message, AssistantMessage):
-            size += sum(len(json_text.encode(call)) for call in message.tool_uses)
+            size += sum(_call_size(call) for call in message.tool_uses)
             tokens += 2 * _FRAMING_TOKENS * len(message.tool_uses)
             for piece in message.replay.layout if message.replay else ():
                 if piece.kind.startswith("server"):
                     size += len(json_text.encode(piece.state))
         tokens += _FRAMING_TOKENS + math.ceil(size / _BYTES_PER_TOKEN)
     return tokens
+
+
+def _document_tokens(document: Document) -> int:
+    try:
+        source = source_of(document)
+    except ValueError:
+        return _PAGE_TOKENS  # No more than a note is sent.
+    if source.text is not None:
+        size = len(f"{document.name or 'Document'}:\n\n{source.text}".encode(errors="replace"))
+        return math.ceil(size / _BYTES_PER_TOKEN)
+    if media.is_recording(source.media_type):
+        return _PAGE_TOKENS + len(source.base64) // _RECORDING_BASE64_PER_TOKEN
+    return _PAGE_TOKENS * (1 + len(source.base64) // _BASE64_PER_PAGE)
+
+
+def _call_size(call: ToolUse) -> int:
+    try:
+        return len(json_text.encode(call))
+    except (TypeError, ValueError, RecursionError):
+        return len(json_text.encode(with_sound_input(call)))  # As `repair` would make it.
 
 
 def trim(
@@ -60,11 +83,9 @@ def trim(
     """
     if not history:
         return []
-    # A step is a user message, or an assistant message with its results.
-    starts = [i for i, m in each_message(history) if not i or not isinstance(m, ToolResults)]
-    steps = [history[a:b] for a, b in zip(starts, [*starts[1:], len(history)], strict=True)]
+    starts, steps = _steps(history)
     asks = [n for n, step in enumerate(steps) if isinstance(step[0], UserMessage)]
-    asks = [n for n in asks if steps[n][0] != _GO_ON] or asks
+    asks = [n for n in asks if _sets_task(steps[n][0])] or asks
     task = asks[-1] if asks else None
 
     used = 0 if task is None else count_tokens(steps[task])
@@ -85,3 +106,37 @@ def trim(
     if first > task:
         return [*steps[task], *history[starts[first] :]]
     return list(history[starts[next(n for n in asks if n >= first)] :])
+
+
+def split(
+    history: Sequence[Message],
+    keep_tokens: int,
+    count_tokens: Callable[[Sequence[Message]], int] = estimate_tokens,
+) -> tuple[list[Message], list[Message]]:
+    """Cut a history into `(old, recent)`, so that a summary can take the place of `old`.
+
+    `recent` is the newest turns that fit in `keep_tokens`, and starts on a user message. If the
+    newest turn alone is too large, it is that turn's newest rounds. No call is parted from its
+    results, and the last message or round is recent whatever its size. `count_tokens` is as for
+    `trim`.
+    """
+    if not history:
+        return [], []
+    starts, steps = _steps(history)
+    first = len(steps) - 1
+    used = count_tokens(steps[first])
+    while first and (used := used + count_tokens(steps[first - 1])) <= keep_tokens:
+        first -= 1
+    if first:
+        first = next((n for n in range(first, len(steps)) if _sets_task(steps[n][0])), first)
+    return list(history[: starts[first]]), list(history[starts[first] :])
+
+
+def _steps(history: Sequence[Message]) -> tuple[list[int], list[Sequence[Message]]]:
+    """Where each step starts, and the steps: user messages, and assistant messages with results."""
+    starts = [i for i, m in each_message(history) if not i or not isinstance(m, ToolResults)]
+    return starts, [history[a:b] for a, b in zip(starts, [*starts[1:], len(history)], strict=True)]
+
+
+def _sets_task(message: Message) -> bool:
+    return isinstance(message, UserMessage) and message != _GO_ON

@@ -60,12 +60,12 @@ def check_order(history: Sequence[Message]) -> None:
         elif type(message) is not UserMessage and type(message) is not AssistantMessage:
             raise not_a_message(index, message)
         elif calls:
-            raise _unanswered(index - 1, calls)
+            raise unanswered(index - 1, calls)
         elif type(message) is AssistantMessage:
             calls = len(message.tool_uses)
     last = history[-1]
     if calls:
-        raise _unanswered(len(history) - 1, calls)
+        raise unanswered(len(history) - 1, calls)
     if isinstance(last, AssistantMessage) and last.turn_end_reason not in RESUMABLE:
         raise fault_at(len(history) - 1, "is a finished assistant turn; add a user message")
 
@@ -113,5 +113,5 @@ def not_a_message(index: int, value: object) -> HistoryError:
     return fault_at(index, f"is a {type(value).__name__}, not a Message{hint}")
 
 
-def _unanswered(index: int, calls: int) -> HistoryError:
+def unanswered(index: int, calls: int) -> HistoryError:
     return fault_at(index, f"makes {calls} tool call(s), but no ToolResults follows it")

@@ -225,6 +225,25 @@ def test_citations_stay_on_their_text():
     assert only_content(from_anthropic([assistant([block])])) == [expected]
 
 
+@pytest.mark.parametrize("read", [from_openai, from_anthropic])
+def test_an_unknown_field_beside_content_is_noted(read):
+    imported = read([user(attachments=["a.pdf"], id="m1"), assistant("", id="m2", later=None)])
+    assert imported.messages == [UserMessage("Hi"), AssistantMessage([])]
+    assert imported.notes == ("message 0: the unknown field 'attachments' was left out",)
+
+
+@pytest.mark.parametrize("arguments", ['{"zone": "UTC"', "[1]", '{"a": NaN}', "UTC"])
+def test_an_answered_call_keeps_its_broken_arguments_as_text(arguments):
+    block = {"type": "tool_use", "id": "a", "name": "f", "input": arguments}
+    result = {"type": "tool_result", "tool_use_id": "a", "content": "ok"}
+    for imported in (
+        from_openai([assistant(tool_calls=[chat_call("a", arguments)]), tool("a")]),
+        from_anthropic([assistant([block]), user([result])]),
+    ):
+        assert imported.messages[0].tool_uses == (ToolUse("f", {"raw_arguments": arguments}),)
+        assert len(imported.notes) == 1
+
+
 def test_refusals_are_text():
     message = assistant([{"type": "refusal", "refusal": "No."}], refusal="Never.")
     assert only_content(from_openai([message])) == [Text("No."), Text("Never.")]
@@ -294,6 +313,15 @@ def test_what_has_no_neutral_form_is_labelled_and_noted(read, entry, text):
         (from_anthropic, assistant("A", tool_calls=[chat_call("a")]), "from_openai"),
         (from_anthropic, user([{"type": "text"}]), "lacks 'text'"),
         (from_anthropic, user([{"type": "hologram"}]), "'hologram'"),
+        (from_openai, {"role": "system", "text": "Be safe"}, "'text' is unknown"),
+        (from_openai, user("", parts=[{"type": "text", "text": "Hi"}]), "'parts' is unknown"),
+        (from_openai, user(None, utterance="Hi"), "'utterance' is unknown"),
+        (from_openai, user(None, tool_calls=[chat_call("a")]), "'tool_calls' is unknown"),
+        (from_openai, assistant(text="A", tool_calls=[chat_call("a")]), "'text' is unknown"),
+        (from_openai, {"role": "tool", "tool_call_id": "a", "output": "4"}, "'output' is unknown"),
+        (from_openai, assistant(function_call={"name": "f", "args": {"a": 1}}), "'args'"),
+        (from_anthropic, user([], parts=["Hi"]), "'parts' is unknown"),
+        (from_anthropic, user([{"type": "tool_result", "text": "4"}]), "'text' is unknown"),
     ],
 )
 def test_what_cannot_be_imported_names_its_place(read, entry, cause):

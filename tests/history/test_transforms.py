@@ -4,7 +4,15 @@ from hypothesis import strategies as st
 
 import mycomodel as myco
 from mycomodel import AssistantMessage, Text, ToolResult, ToolResults, ToolUse, UserMessage
-from mycomodel.history import estimate_tokens, omit_last, repair, trim, validate, without_replay
+from mycomodel.history import (
+    estimate_tokens,
+    omit_last,
+    repair,
+    split,
+    trim,
+    validate,
+    without_replay,
+)
 from mycomodel.history.validation import blocks_of
 from mycomodel.testing import histories, strategies
 
@@ -129,3 +137,38 @@ def test_trim_does_not_take_the_filler_of_repair_for_the_task():
     task = UserMessage("Task.")
     repaired = repair([task, *rounds(10), AssistantMessage("Done.")])
     assert trim(repaired, 5, len) == [task, *repaired[-4:]]
+
+
+def test_a_text_document_counts_as_its_text():
+    text = "word é " * 50_000
+    document = [UserMessage([myco.Document.from_bytes(text.encode(), "a.txt", "text/plain")])]
+    assert 0 <= estimate_tokens(document) - estimate_tokens([UserMessage(text)]) < 5
+    with pytest.raises(myco.RequestTooLargeError):
+        trim(document, 100_000)
+
+
+def test_a_history_can_be_trimmed_before_it_is_repaired():
+    call = AssistantMessage([], [ToolUse("f", {"paths": {"a"}})])
+    messages = [UserMessage([myco.Document("a.pdf")]), call]
+    assert trim(messages, 5000) == messages
+
+
+@given(histories(), st.floats(0, 1.2))
+def test_after_a_split_both_parts_can_be_sent(messages, share):
+    budget = int(estimate_tokens(messages) * share)
+    old, recent = split(messages, budget)
+    assert old + recent == messages
+    validate([*old, UserMessage("Sum this up.")])
+    validate([UserMessage("A summary."), *recent])
+    is_last_step = all(isinstance(message, ToolResults) for message in recent[1:])
+    assert estimate_tokens(recent) <= budget or is_last_step
+    assert not old or share < 1
+
+
+def test_split_cuts_before_a_user_message_or_else_between_rounds():
+    first, second = [UserMessage("a"), *rounds(2)], [UserMessage("b"), *rounds(3)]
+    messages = first + second
+    assert split(messages, 11, len) == (first, second)
+    assert split(messages, 5, len) == (messages[:-4], messages[-4:])
+    assert split([*messages, CALL], 0, len) == (messages, [CALL])
+    assert split([], 5) == ([], [])

@@ -8,6 +8,7 @@ import pytest
 from mycomodel import AssistantMessage, history
 from mycomodel.testing import Turn
 from mycomodel.testing.offline import ENDPOINTS, _codec, reply_to
+from tests.history.stores import as_jsonb
 
 STORED = dict(zip(("messages", "responses", "chat"), ENDPOINTS, strict=False))
 
@@ -22,7 +23,7 @@ def signatures(state):
 def test_every_signature_still_goes_back(name, stored_again):
     messages = history.loads(Path(__file__).with_name(f"version-1-{name}.json").read_bytes())
     if stored_again:
-        messages = history.loads(history.dumps(messages))
+        messages = history.loads(json.dumps(as_jsonb(json.loads(history.dumps(messages)))))
     turns = [message for message in messages if isinstance(message, AssistantMessage)]
     signed = [each for turn in turns for p in turn.replay.layout for each in signatures(p.state)]
     body = json.dumps(json.loads(_codec(STORED[name]).request(messages).body))

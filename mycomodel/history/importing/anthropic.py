@@ -48,12 +48,15 @@ def _read_message(builder: Builder, message: Entry) -> None:
     if message.get("tool_calls") or message.get("role") not in ("user", "assistant", "system"):
         raise ValueError("it is not in Anthropic's form (from_openai takes OpenAI's)")
     role, blocks = message["role"], parts_of(message["content"])
+    builder.check_fields(message, ("content",), bool(blocks), is_empty=not blocks)
     content: list[Content] = []
     for block in blocks:
         if role == "assistant" and block["type"] == "tool_use":
             builder.call(block["id"], block["name"], block["input"])
         elif role == "user" and block["type"] == "tool_result":
             answer = _content_of(builder, block.get("content"))
+            known = ("content", "tool_use_id", "is_error")
+            builder.check_fields(block, known, bool(answer), is_empty=not answer)
             builder.result(block["tool_use_id"], answer, bool(block.get("is_error")))
         else:
             content += _blocks_of(builder, block)

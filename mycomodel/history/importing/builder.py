@@ -1,6 +1,6 @@
 """What the importers share: turns are collected, and results find their calls by id."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -21,6 +21,18 @@ from mycomodel.messages import (
 Entry = dict[str, Any]
 """A message, an item or a block, as plain JSON values."""
 
+# Fields that say nothing to a model.
+_MARKS = frozenset(
+    {"role", "type", "id", "status", "phase", "index", "cache_control", "prefix", "partial"}
+    | {"extra_content", "provider_specific_fields", "reasoning_opaque", "metadata", "parsed"}
+    | {"model", "usage", "stop_reason", "stop_sequence", "timestamp", "created_at", "createdAt"}
+)
+# Where other libraries keep what a message says.
+_OTHER_CONTENT = frozenset(
+    {"text", "parts", "contents", "message", "value", "output", "result", "attachments", "files"}
+    | {"toolCalls", "toolInvocations", "tool_call", "tool_uses"}
+)
+
 
 class ImportedHistory(Struct, frozen=True):
     """A conversation in neutral form. Like any history, it may need a new message to be valid.
@@ -39,6 +51,8 @@ class _Call(Struct):
     id: object
     use: ToolUse
     index: int
+    fault: str | None
+    """What is wrong with its arguments."""
     result: ToolResult | None = None
 
 
@@ -103,14 +117,15 @@ class Builder:
     def call(self, call_id: object, name: str, arguments: object) -> None:
         """`arguments` is an object, or the JSON text of one."""
         try:
-            if isinstance(arguments, str):
-                arguments = json_text.decode(arguments) if arguments.strip() else None
-            json_text.check(arguments)
+            use, fault = ToolUse(name, _input_of(arguments)), None
         except ValueError as error:
-            raise ValueError(f"the arguments of {name!r} are not JSON: {error}") from None
-        if not isinstance(arguments, dict | None):
-            raise ValueError(f"the arguments of {name!r} are not a JSON object")
-        call = _Call(call_id, ToolUse(name, arguments or {}), self._index)
+            text = arguments if isinstance(arguments, str) else str(arguments)
+            use, fault = (
+                ToolUse(name, {"raw_arguments": text}),
+                f"the arguments of {name!r} {error}",
+            )
+            self.note(f"{fault}; they were put under the key 'raw_arguments'")
+        call = _Call(call_id, use, self._index, fault)
         self.assistant(()).calls.append(call)
         # Some servers give every call one id, or reuse ids: the oldest that waits is answered.
         self._waiting.setdefault(call_id, []).append(call)
@@ -127,6 +142,17 @@ class Builder:
         fields = {key: value for key, value in _legible(block).items() if key != "type"}
         return Text(f"[{block['type']}: {json_text.encode(fields).decode()}]")
 
+    def check_fields(
+        self, entry: Entry, known: Container[str], has_content: bool, is_empty: bool
+    ) -> None:
+        """Note each field that is not imported, and refuse one that may be the entry's content."""
+        for field, value in entry.items():
+            if not value or field in known or field in _MARKS:
+                continue
+            if is_empty or (field in _OTHER_CONTENT and not has_content):
+                raise ValueError(f"it has no content, and its field {field!r} is unknown")
+            self.note(f"the unknown field {field!r} was left out")
+
     def note(self, text: str) -> None:
         self._notes.append(f"message {self._index}: {text}")
 
@@ -137,6 +163,9 @@ class Builder:
                 messages.append(step)
                 continue
             messages.append(AssistantMessage(step.content, [call.use for call in step.calls]))
+            for call in step.calls:
+                if call.fault and not call.result:  # Somebody might yet run it.
+                    raise fault_at(call.index, f"cannot be imported: {call.fault}")
             results = [call.result for call in step.calls if call.result]
             # The list may end on calls that have yet to be run.
             if len(results) < len(step.calls) and (results or step is not self._steps[-1]):
@@ -172,6 +201,18 @@ def parts_of(content: object) -> list[Entry]:
 
 def no_neutral_form(kind: object) -> ValueError:
     return ValueError(f"the type {kind!r} has no neutral form; remove it or rewrite it as text")
+
+
+def _input_of(arguments: object) -> dict[str, Any]:
+    try:
+        if isinstance(arguments, str):
+            arguments = json_text.decode(arguments) if arguments.strip() else None
+        json_text.check(arguments)
+    except ValueError as error:
+        raise ValueError(f"are not JSON: {error}") from None
+    if not isinstance(arguments, dict | None):
+        raise ValueError("are not a JSON object")
+    return arguments or {}
 
 
 def _legible(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from mycomodel._util.media import Source
 from mycomodel.content import Citation, Content, Document, Image, Text, Thinking
 from mycomodel.errors import HistoryError
 from mycomodel.history.importing.anthropic import thinking_of
@@ -15,6 +16,17 @@ from mycomodel.history.importing.builder import (
 )
 
 _WITHHELD = Thinking("", redacted=True)
+_SAYING_FIELDS = (
+    *("refusal", "tool_calls", "function_call"),
+    *("reasoning", "reasoning_content", "reasoning_details", "thinking", "thinking_blocks"),
+)
+_MESSAGE_FIELDS = ("content", "images", "name")
+_FIELDS_OF_ROLE = {
+    "assistant": (*_MESSAGE_FIELDS, *_SAYING_FIELDS, "annotations"),
+    "tool": (*_MESSAGE_FIELDS, "tool_call_id", "is_error"),
+}
+_CALL_FIELDS = ("name", "call_id", "arguments", "input", "parsed_arguments")
+_AUDIO_TYPES = {"mp3": "mpeg"}
 _PROVIDER_RUN = frozenset(
     {"web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"}
     | {"mcp_call", "mcp_list_tools", "tool_search_call", "tool_search_output"}
@@ -63,6 +75,8 @@ def _read_item(builder: Builder, item: Entry) -> None:
         case "reasoning":
             parts = [*parts_of(item.get("summary")), *parts_of(item.get("content"))]
             texts = dict.fromkeys(part["text"] for part in parts)
+            known = ("summary", "content", "encrypted_content")
+            builder.check_fields(item, known, bool(parts), is_empty=False)
             builder.assistant(_visible([*map(Thinking, texts)]) or [_WITHHELD])
         case "image_generation_call" if item.get("result"):
             builder.assistant([Image(item["result"])])
@@ -80,8 +94,12 @@ def _read_message(builder: Builder, message: Entry) -> None:
         raise no_neutral_form("audio")
     for image in message.get("images") or ():
         content.append(_block_of(builder, image) if isinstance(image, dict) else Image(image))
+    says_more = role == "assistant" and any(map(message.get, _SAYING_FIELDS))
+    known = _FIELDS_OF_ROLE.get(role, _MESSAGE_FIELDS)
+    builder.check_fields(message, known, bool(content), is_empty=not content and not says_more)
     if role in ("tool", "function"):
-        builder.result(message["tool_call_id" if role == "tool" else "name"], content)
+        call_id = message["tool_call_id" if role == "tool" else "name"]
+        builder.result(call_id, content, bool(message.get("is_error")))
         return
     if name := message.get("name"):
         content.insert(0, builder.stand_in({"type": "speaker", "name": name}))
@@ -109,6 +127,8 @@ def _read_assistant(builder: Builder, message: Entry, content: list[Content]) ->
 
 
 def _read_call(builder: Builder, call_id: object, call: Entry) -> None:
+    has_input = "input" in call or "arguments" in call
+    builder.check_fields(call, _CALL_FIELDS, has_input, is_empty=not has_input)
     if "input" in call:
         builder.note(f"the free text given to {call['name']!r} was put under the key 'input'")
         builder.call(call_id, call["name"], {"input": call["input"]})
@@ -148,6 +168,9 @@ def _block_of(builder: Builder, part: Entry) -> Content:
             if url := part.get("image_url"):
                 return Image(url["url"] if isinstance(url, dict) else url)
             return builder.stand_in(part)
+        case "input_audio" if audio := part.get("input_audio"):
+            subtype = _AUDIO_TYPES.get(audio["format"], audio["format"])
+            return Document(Source("audio/" + subtype, audio["data"]).as_url())
         case "file" | "input_file":
             file = part.get("file") or part
             if source := file.get("file_data") or file.get("file_url"):
