@@ -111,10 +111,6 @@ class GenerationConfig(Struct, gc=False, kw_only=True):
     logprobs: int | UnsetType = UNSET
     responseMimeType: str | UnsetType = UNSET
     responseJsonSchema: Any | UnsetType = UNSET
-    responseModalities: (
-        list[Literal['MODALITY_UNSPECIFIED', 'TEXT', 'IMAGE', 'AUDIO', 'VIDEO']]
-        | UnsetType
-    ) = UNSET
     thinkingConfig: ThinkingConfig | UnsetType = UNSET
 
 

@@ -61,7 +61,7 @@ REQUEST = Struct(
         "generationConfig": Struct(
             "GenerationConfig",
             "maxOutputTokens temperature topP stopSequences seed responseLogprobs logprobs"
-            " responseMimeType responseJsonSchema responseModalities",
+            " responseMimeType responseJsonSchema",
             nested={
                 "thinkingConfig": Struct(
                     "ThinkingConfig", "includeThoughts thinkingBudget thinkingLevel"
@@ -86,7 +86,7 @@ REPLY_PART = Struct(
                 "partialArgs": Struct(
                     "PartialArg",
                     "jsonPath! stringValue boolValue willContinue",
-                    # A whole number is to stay an int, and JSON spells the null value as null.
+                    # A whole number is to stay an int. With no value at all, it is null.
                     overlay={"numberValue": [INTEGER, {"type": "number"}]},
                 )
             },
@@ -136,7 +136,7 @@ CANDIDATE = Struct(
             deferred=True,
         ),
     },
-    overlay={"safetyRatings": ANY, "urlContextMetadata": ANY},
+    overlay={"safetyRatings": ANY, "urlContextMetadata": ANY},  # Passed on as they are.
 )
 USAGE = Struct(
     "Usage",
@@ -169,7 +169,7 @@ def documents() -> dict[str, Schema]:
         "continuationToken": types.Candidate.model_fields["continuation_token"].annotation,
     }
     optional: dict[str, Any] = {name: (kind | None, None) for name, kind in fields.items()}
-    roots = {
+    roots: dict[str, Any] = {
         "request": pydantic.create_model("Request", **optional),
         "event": types.GenerateContentResponse,
         "count": types.CountTokensResponse,

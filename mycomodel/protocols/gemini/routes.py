@@ -1,0 +1,46 @@
+"""Where a Gemini request goes. The path names the model, and the body does not."""
+
+from urllib.parse import quote
+
+from msgspec import UNSET
+
+from mycomodel._util.json_text import mend_surrogates
+from mycomodel.protocols.driver import Body
+from mycomodel.protocols.encoding.options import ResolvedOptions
+
+_COUNTED_ON_VERTEX = ("contents", "systemInstruction", "tools")
+
+
+def is_vertex(options: ResolvedOptions) -> bool:
+    return options.dialect.provider == "vertex"
+
+
+def generate_path(base: str, options: ResolvedOptions) -> str:
+    # Log probabilities are refused in a stream.
+    method = "streamGenerateContent?alt=sse" if options.logprobs is UNSET else "generateContent"
+    return _path(base, options, method)
+
+
+def count_path(base: str, options: ResolvedOptions) -> str:
+    return _path(base, options, "countTokens")
+
+
+def count_body(body: Body, options: ResolvedOptions) -> Body:
+    if is_vertex(options):
+        return {name: body[name] for name in _COUNTED_ON_VERTEX if name in body}
+    request = {name: value for name, value in body.items() if name != "continuationToken"}
+    return {"generateContentRequest": {"model": "/".join(_resource(options)), **request}}
+
+
+def _path(base: str, options: ResolvedOptions, method: str) -> str:
+    collection, name = _resource(options)
+    escaped = quote(mend_surrogates(name), safe="@")  # Vertex puts a version after `@`.
+    return f"{base.removesuffix('/openai')}/{collection}/{escaped}:{method}"
+
+
+def _resource(options: ResolvedOptions) -> tuple[str, str]:
+    """Google lists a model as `models/NAME`, and users pass that on."""
+    collection, _, name = options.spec.api_id.partition("/")
+    if name and collection in ("models", "tunedModels"):
+        return collection, name
+    return "models", options.spec.api_id
