@@ -167,7 +167,9 @@ def _name_of(function: Any) -> str:
 
 
 def _docstring_of(function: Any) -> str:
-    if inspect.isroutine(function) and (own := inspect.getdoc(function)):
+    # From Python 3.14 a partial counts as a routine, and its docstring is that of its class.
+    is_routine = inspect.isroutine(function) and not isinstance(function, partial)
+    if is_routine and (own := inspect.getdoc(function)):
         return own
     target, _ = _unwrap(function)
     return inspect.cleandoc(_code_of(target).__doc__ or target.__doc__ or "")

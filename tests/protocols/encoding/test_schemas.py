@@ -321,7 +321,8 @@ def test_each_of_openais_sizes_is_kept_to(make, most):
 def test_levels_count_through_shared_definitions():
     definitions = {"0": STRING}
     for level in range(1, 12):
-        definitions[str(level)] = object_of(dict.fromkeys("ab", {"$ref": f"#/$defs/{level - 1}"}))
+        below = {"$ref": f"#/$defs/{level - 1}"}
+        definitions[str(level)] = object_of({"a": below, "b": below})
         schema = {"$ref": f"#/$defs/{level}", "$defs": definitions}
         assert openai_schema(schema)[1] == (level <= 10)
 

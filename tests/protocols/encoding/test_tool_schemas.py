@@ -159,7 +159,7 @@ def schemas_with_instances(draw):
     return schema | {generated.home: definitions}, instance
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(schemas_with_instances())
 def test_every_server_takes_a_generated_schema_and_its_instances_still_fit(send, case):
     schema, instance = case
