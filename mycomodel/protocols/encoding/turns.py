@@ -19,6 +19,7 @@ from mycomodel.messages import AssistantMessage, Message, Piece, ToolResults, Us
 from mycomodel.protocols.encoding.attachments import (
     Prepared,
     is_blank,
+    is_common_image,
     label_relocated_media,
     prepare_content,
 )
@@ -75,7 +76,7 @@ class Spelling(Struct, frozen=True, kw_only=True):
     spell: Callable[[Sequence[Turn], ResolvedOptions], list[Any]]
     """Turns as items of the request. It is given a history in stretches that end on a user turn."""
     takes_document: Callable[[Source, ResolvedOptions], bool]
-    takes_image: Callable[[Source, ResolvedOptions], bool] = lambda *_: True
+    takes_image: Callable[[Source, ResolvedOptions], bool] = is_common_image
     result_holds_media: Callable[[bool, ResolvedOptions], bool]
     """Given `is_error`. If not, the plan repeats the media in the turn's `content`."""
     replays_media: bool = False
@@ -108,7 +109,7 @@ def plan_conversation(
     turns: list[Turn] = []
     prefix = Prefix(turns, spelling.spell, spelling.signed_form, options)
     replays = _Replays(history, options, prefix)
-    takes_document = spelling.takes_document
+    takes_document, takes_image = spelling.takes_document, spelling.takes_image
     last_reply = len(history) - 1
     while last_reply >= 0 and type(history[last_reply]) is not AssistantMessage:
         last_reply -= 1
@@ -146,20 +147,24 @@ def plan_conversation(
                 elif type(block) is not Thinking and not (layout and spelling.replays_media):
                     # Few protocols take media from the assistant, so the user shows it back.
                     said.append("You produced this:")
-                    said += prepare_content([block], index, options, takes_document)
+                    said += prepare_content(
+                        [block], index, options, takes_document, False, takes_image
+                    )
             if not text or text.isspace():
                 text = "" if calls else EMPTY
             turns.append(AssistantTurn(message, text, calls, layout, replays.same_prefix))
         elif type(message) is UserMessage:
             for each in prepare_content(
-                message.content, index, options, takes_document, index > last_reply
+                message.content, index, options, takes_document, index > last_reply, takes_image
             ):
                 if not is_blank(each):
                     said.append(each)
         elif type(message) is ToolResults:
             results = []
             for call, result in zip(calls, message.tool_use_results, strict=True):
-                content = prepare_content(result.content, index, options, takes_document)
+                content = prepare_content(
+                    result.content, index, options, takes_document, False, takes_image
+                )
                 results.append(WireResult(call, content, result.is_error))
                 is_one_text = len(content) == 1 and type(content[0]) is str
                 if not is_one_text and not spelling.result_holds_media(result.is_error, options):
