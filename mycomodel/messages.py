@@ -67,7 +67,7 @@ class ToolResult(Value, frozen=True):
     def from_mcp(cls, result: object) -> Self:
         """What an MCP server answered: an object of the `mcp` package, or a dict.
 
-        Text, images and PDFs are kept. A note stands in for audio and other binary data.
+        Text, images, PDFs, sound and video are kept. A note stands in for other binary data.
         """
         from mycomodel.typed.mcp import read_result
 
@@ -78,7 +78,7 @@ class ToolResult(Value, frozen=True):
     def from_value(cls, value: object) -> Self:
         """What a function returned: a string as it is, an exception as an error, the rest as JSON.
 
-        Content blocks, and the bytes of an image or a PDF, stay media, alone or in a list.
+        Content blocks, and the bytes of a media file, stay media, alone or in a list.
         Raises `TypeError` for a value that has no JSON form.
         """
         if isinstance(value, ToolResult):
@@ -204,13 +204,13 @@ def _value_block(value: object) -> Content:
     try:
         return Text(value.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise TypeError("the bytes are not an image, a PDF or UTF-8 text") from None
+        raise TypeError("the bytes are not a known kind of media, nor UTF-8 text") from None
 
 
 def _file_block(data: bytes, media_type: str, name: str | None = None) -> Image | Document:
-    if media_type == media.PDF:
-        return Document.from_bytes(data, name or None)
-    return Image.from_bytes(data, media_type)
+    if media_type.startswith("image/"):
+        return Image.from_bytes(data, media_type)
+    return Document.from_bytes(data, name or None, media_type)
 
 
 def _keep_content(owner: UserMessage | AssistantMessage | ToolResult) -> None:

@@ -18,7 +18,7 @@ _TEXT_TYPE = re.compile(r"text/|.*[/+-](json|xml|yaml|toml|javascript)\b")
 
 
 class Attachment(NamedTuple):
-    """An image or a PDF."""
+    """An image, a PDF, a sound or a video."""
 
     data: bytes
     media_type: str
@@ -86,7 +86,9 @@ def _read_binary(holder: object, kind: str, uri: str | None) -> str | Attachment
         data = _decode_base64(_field(holder, "data", "blob") or "")
     except ValueError:
         return f"[{kind.title()} left out, since its data is not base64: {label}]"
-    if media_type := media.sniff(data):
+    declared = declared.partition(";")[0].strip()
+    media_type = media.sniff(data) or (declared if data and media.is_recording(declared) else None)
+    if media_type:
         return Attachment(data, media_type, uri and uri.rpartition("/")[2])
     if _TEXT_TYPE.match(declared) or (kind == "resource" and b"\0" not in data):
         with suppress(UnicodeDecodeError):

@@ -52,7 +52,8 @@ def build_schema(hint: Any, repeats: int = _TOOL_REPEATS) -> Schema:
     refs: dict[type, str] = {}
 
     def hook(kind: type) -> Schema:
-        if kind not in refs:
+        # Stored signatures cover tools in which each use of a recursive model has its own name.
+        if kind not in refs or (repeats and _is_recursive(kind)):
             refs[kind] = f"#/definitions/{len(places)}"
             places.append(foreign.schema_for(kind, refs[kind] + "/$defs/{model}"))
         return {"$ref": refs[kind]}
@@ -67,6 +68,10 @@ def build_schema(hint: Any, repeats: int = _TOOL_REPEATS) -> Schema:
         json_text.encode(inline(schema | {"definitions": places}, repeats).schema)
     )
     return copy
+
+
+def _is_recursive(kind: type) -> bool:
+    return bool(inline(foreign.schema_for(kind, "#/$defs/{model}")).recursive)
 
 
 def _cached_schema(hint: Any, repeats: int) -> Schema:

@@ -20,10 +20,13 @@ CLAUDE_BY_GATEWAY = ("openrouter", COMPLETIONS, "anthropic/claude-sonnet-4.5")
 OPENAI = ("openai", RESPONSES, "gpt-4.1")
 OPENAI_CHAT = ("openai", COMPLETIONS, "gpt-4.1")
 OLLAMA = ("ollama", COMPLETIONS, "smol")
+OLLAMA_OWN = ("ollama", myco.Protocol.OLLAMA_CHAT, "smol")
+GEMINI = ("gemini", myco.Protocol.GEMINI_GENERATE_CONTENT, "gemini-2.5-flash")
 LENIENT = ("generic", COMPLETIONS, "some-model")
-DEMANDING = [CLAUDE, CLAUDE_BY_GATEWAY, OPENAI, OPENAI_CHAT, OLLAMA]
+DEMANDING = [CLAUDE, CLAUDE_BY_GATEWAY, OPENAI, OPENAI_CHAT, OLLAMA, OLLAMA_OWN]
+ROUTES = [*DEMANDING, GEMINI, LENIENT]
 
-each_route = pytest.mark.parametrize("route", [*DEMANDING, LENIENT], ids=str)
+each_route = pytest.mark.parametrize("route", ROUTES, ids=str)
 each_demanding_route = pytest.mark.parametrize("route", DEMANDING, ids=str)
 
 
@@ -43,11 +46,16 @@ def send(provider):
         model = provider.model(protocol, api_id, server=server)
         myco.blocking(model).generate(ASK, tools=tools).output()
         assert json.dumps(schema) == before
-        [tool] = provider.requests.pop().body["tools"]
-        tool = tool.get("function", tool)
-        return tool["description"], tool.get("parameters") or tool["input_schema"]
+        [tool] = offered(provider.requests.pop())
+        [key] = tool.keys() & {"parameters", "input_schema", "parametersJsonSchema"}
+        return tool["description"], tool[key]
 
     return send
+
+
+def offered(request):
+    tools = request.body["tools"]
+    return tools[0].get("functionDeclarations") or [tool.get("function", tool) for tool in tools]
 
 
 def object_of(required=(), **properties):
@@ -64,7 +72,7 @@ def nodes(value):
 
 def check_rules(route, schema):
     assert schema["type"] == "object"
-    if route is LENIENT:
+    if route in (GEMINI, LENIENT):
         return
     Draft202012Validator.check_schema(schema)
     assert not UNIONS & schema.keys()
@@ -73,7 +81,7 @@ def check_rules(route, schema):
         assert not {"not", "enum", "$ref"} & schema.keys()
         arrays = [node for node in nodes(schema) if "array" in node.get("type", ())]
         assert all(isinstance(node["items"], dict) for node in arrays)
-    if route is OLLAMA:
+    if route in (OLLAMA, OLLAMA_OWN):
         assert not any({"$ref", "$defs", "oneOf", "const"} & node.keys() for node in nodes(schema))
 
 
@@ -164,7 +172,7 @@ def schemas_with_instances(draw):
 def test_every_server_takes_a_generated_schema_and_its_instances_still_fit(send, case):
     schema, instance = case
     Draft202012Validator(schema).validate(instance)
-    for route in (*DEMANDING, LENIENT):
+    for route in ROUTES:
         _, adapted = send(route, schema)
         check_rules(route, adapted)
         Draft202012Validator(adapted).validate(instance)
@@ -273,7 +281,7 @@ def test_definitions_do_not_double_at_every_level(send, route, twice):
         definitions[str(level)] = twice({"$ref": f"#/$defs/{level - 1}"})
     adapted = json.dumps(send(route, definitions["29"] | {"$defs": definitions})[1])
     assert "deepest" in adapted
-    assert len(adapted) < (200_000 if route is OLLAMA else 10_000)
+    assert len(adapted) < (200_000 if route in (OLLAMA, OLLAMA_OWN) else 10_000)
 
 
 @pytest.mark.parametrize(
@@ -293,12 +301,11 @@ def test_a_schema_that_cannot_work_names_its_tool(send, schema, cause):
 @each_route
 async def test_refused_names_are_mapped_out_and_back(route):
     server, protocol, api_id = route
-    names = ["repo.stats", "repo/stats", "repo_stats", "天気", "x" * 200, "x" * 201]
+    names = ["repo.stats", "repo/stats", "repo_stats", "天気", "3d", "x" * 200, "x" * 201]
     tools = [myco.ToolSpec(name, "", {}) for name in names]
 
     def call_each(request):
-        offered = [tool.get("function", tool)["name"] for tool in request.body["tools"]]
-        return Turn(*(myco.ToolUse(name, {}) for name in offered))
+        return Turn(*(myco.ToolUse(tool["name"], {}) for tool in offered(request)))
 
     async with FakeProvider(call_each, server=server) as fake:
         model = fake.model(protocol, api_id, tools=tools)
@@ -306,7 +313,7 @@ async def test_refused_names_are_mapped_out_and_back(route):
         assert [call.name for call in output.tool_uses] == names
         results = myco.ToolResults([myco.ToolResult("Done.")] * len(names))
         await model.generate([*ASK, output.message, results]).output()
-    assert "repo.stats" not in json.dumps(fake.requests[-1].body)
+    assert "repo/stats" not in json.dumps(fake.requests[-1].body)
 
 
 def test_a_name_may_have_to_start_with_a_letter():
