@@ -1,1 +1,1 @@
-"""Sending requests. Only `client` and what it imports know aiohttp."""
+"""Sending requests: `exchange` drives a decoder, over the aiohttp `client` or any other."""

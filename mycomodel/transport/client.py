@@ -1,7 +1,6 @@
 """The `HttpClient` on aiohttp."""
 
 import asyncio
-import io
 import ssl
 from functools import lru_cache
 from typing import Any
@@ -12,12 +11,11 @@ from yarl import URL
 from mycomodel._util.redaction import public_url, url_secrets
 from mycomodel.config import BackendConfig
 from mycomodel.errors import GenerateError, NetworkError, StreamTimeoutError
-from mycomodel.transport import environment
-from mycomodel.transport.body import NETWORK_FAULTS, Body
+from mycomodel.transport import environment, workarounds
+from mycomodel.transport.body import Body
 from mycomodel.transport.pool import shared_session
 
-# aiohttp warns about larger bytes, and writes a file in pieces instead.
-_LARGEST_PLAIN_BODY = 2**20
+_NETWORK_FAULTS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 
 
 class AiohttpClient:
@@ -31,13 +29,15 @@ class AiohttpClient:
         self._session = session
         url = _parsed(endpoint)
         self._proxy = environment.proxy_for(url) if backend.proxy is None else backend.proxy.strip()
+        connector = session and session.connector
+        may_queue = bool(connector and (connector.limit or connector.limit_per_host))
         self._settings: dict[str, Any] = {
             # A redirect would carry the token and the prompt to another host.
             "allow_redirects": False,
             "raise_for_status": False,
-            # aiohttp tries to resume reading at each HTTP chunk that it takes below this size.
-            "read_bufsize": 2**14,
-            "timeout": aiohttp.ClientTimeout(total=None, sock_connect=backend.connect_timeout),
+            # Reading pauses at twice this, which also bounds the work of decoding one read.
+            "read_bufsize": 2**15,
+            "timeout": workarounds.connect_limit(backend.connect_timeout, may_queue),
             "proxy": self._proxy or None,
         }
         secure = url.scheme == "https" or (self._proxy or "").startswith("https")
@@ -54,20 +54,21 @@ class AiohttpClient:
                 " kin, or pass proxy=, with '' for none"
             )
         loop = asyncio.get_running_loop()
+        session = self._session or await shared_session(loop)
         try:
-            session = self._session or await shared_session(loop)
             async with asyncio.timeout(self._backend.idle_timeout):
                 response = await session.post(
                     _parsed(url),
-                    data=io.BytesIO(body) if len(body) > _LARGEST_PLAIN_BODY else body,
+                    data=workarounds.as_upload(body),
                     headers=headers,
                     **self._settings,
                 )
-        except NETWORK_FAULTS as fault:
+        except _NETWORK_FAULTS as fault:
+            workarounds.drop_idle_connections(session, _parsed(url))
             raise self._explain(fault) from None
         return Body(response, self._backend.idle_timeout, loop, self._explain)
 
-    def _explain(self, fault: Exception) -> GenerateError:
+    def _explain(self, fault: BaseException) -> GenerateError:
         """Our own words: aiohttp's errors quote the request, and cut pieces of the answer."""
         place = public_url(self._endpoint)
         if self._proxy:

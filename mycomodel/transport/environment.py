@@ -1,9 +1,11 @@
 """What the environment says about proxies and certificates. A model reads it once."""
 
 import os
+import re
 import ssl
+from contextlib import suppress
 from functools import cache
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -17,6 +19,8 @@ def proxy_for(url: URL) -> str | None:
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(f"{host}:{url.port}"):
+        return None
+    if any(_covers(entry, url) for entry in proxies.get("no", "").replace(",", " ").split()):
         return None
     return proxy if "://" in proxy else "http://" + proxy
 
@@ -42,6 +46,22 @@ def _context(*_places: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.set_alpn_protocols(["http/1.1"])
     return context
+
+
+def _covers(entry: str, url: URL) -> bool:
+    """Whether an entry of NO_PROXY names the host. urllib knows no wildcard and no CIDR."""
+    host = (url.raw_host or "").rstrip(".")
+    name = entry.lower()
+    if with_port := re.fullmatch(r"(\[.*\]|[^:]*):(\d{1,5})", name):
+        if int(with_port[2]) != url.port:
+            return False
+        name = with_port[1]
+    name = name.replace("[", "").replace("]", "").rstrip(".")
+    with suppress(ValueError):
+        return ip_address(host) in ip_network(name, strict=False)
+    if name == "*" or name.startswith("*."):
+        return host.endswith(name[1:])
+    return f".{host}".endswith("." + name.lstrip("."))
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,5 +1,6 @@
 """One attempt: signs a request, posts it with any `HttpClient`, and drives its decoder."""
 
+import traceback
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Protocol
 
@@ -62,7 +63,17 @@ async def exchange(client: HttpClient, request: Request) -> AsyncIterator[list[G
 async def _send(client: HttpClient, request: Request) -> HttpResponse | GenerationFailure:
     request.secrets += client.secrets
     try:
-        headers = request.headers(await credential_of(request.config.backend_config))
-        return await client.post(request.url, headers, request.body)
+        return await _sign_and_post(client, request)
     except GenerateError as error:
         return request.failure(error)
+    except BaseException as error:
+        # Error trackers show each frame's locals, also for a cancellation or a caller's timeout.
+        traceback.clear_frames(error.__traceback__)
+        error.__context__ = error.__cause__ = None
+        raise
+
+
+async def _sign_and_post(client: HttpClient, request: Request) -> HttpResponse:
+    """Only this frame and those below it hold the credential."""
+    headers = request.headers(await credential_of(request.config.backend_config))
+    return await client.post(request.url, headers, request.body)

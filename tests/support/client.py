@@ -66,7 +66,8 @@ async def start_program(source, url):
 async def words_printed(program):
     """What a program prints from here on. It must end well and complain of nothing."""
     try:
-        out, err = await asyncio.wait_for(program.communicate(b""), 2 * PATIENCE)
+        program.stdin.close()
+        out, err = await asyncio.wait_for(program.communicate(), 2 * PATIENCE)
     finally:
         if program.returncode is None:
             program.kill()

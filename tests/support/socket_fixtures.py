@@ -5,9 +5,14 @@ import ssl
 
 import pytest
 import trustme
+import uvloop
 
 from tests.support.replies import SPEAKERS
 from tests.support.server import Server, until
+
+
+def pytest_asyncio_loop_factories():
+    return {"asyncio": asyncio.new_event_loop, "uvloop": uvloop.new_event_loop}
 
 
 @pytest.fixture(autouse=True)
@@ -51,11 +56,16 @@ def authority():
     return trustme.CA()
 
 
-@pytest.fixture
-async def tls_server(authority):
+@pytest.fixture(scope="session")
+def server_context(authority):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1", "model.invalid").configure_cert(context)
-    async with Server(context) as server:
+    return context
+
+
+@pytest.fixture
+async def tls_server(server_context):
+    async with Server(server_context) as server:
         yield server
 
 

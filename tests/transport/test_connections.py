@@ -1,17 +1,21 @@
-"""The pool, the timeouts, and consumers that are slow."""
+"""Uploads, the timeouts, and consumers that are slow."""
 
 import asyncio
-import gc
 import gzip
 import itertools
+import math
 import socket
+import ssl
+import threading
 import time
+from collections import Counter
 from types import SimpleNamespace
 
 import aiohttp
 import pytest
 
 import mycomodel as myco
+from mycomodel.protocols.decoding.response import Decoder
 from tests.support import ASK, outcome, sse
 from tests.support.client import (
     HELLO,
@@ -20,53 +24,21 @@ from tests.support.client import (
     events_of,
     model_at,
     result_of,
-    start_program,
-    words_printed,
 )
-from tests.support.replies import CHAT, SPEAKERS
+from tests.support.replies import CHAT
 from tests.support.server import END, chunk, close, error, head, reset, response, until
 
 REST = chunk(sse(CHAT.delta("lo"), *CHAT.end()))
 
 
-async def test_models_share_a_connection_which_outlasts_errors(server):
-    for speaker in SPEAKERS:
-        assert (await ask(server, response(speaker.says("Hello")), speaker)).text == "Hello"
-        assert (await ask(server, error(429), speaker)).status == 429
-    assert len(server.connections) == 1
-
-
-async def test_a_connection_is_kept_when_the_bodys_end_lags(server, speaker, monkeypatch):
-    monkeypatch.setattr("mycomodel.transport.body._DRAIN_SECONDS", 10)  # For a loaded machine.
-    for _ in range(2):
-        await ask(server, [head(), chunk(speaker.says("Hello")), 0.005, END], speaker)
-    assert len(server.connections) == 1
-
-
-async def test_a_server_that_holds_the_stream_open_is_not_waited_for(server, speaker):
-    assert (await ask(server, [head(), chunk(speaker.says("Hello"))], speaker)).text == "Hello"
-    await server.all_closed()
-
-
-async def test_a_kept_connection_that_dies_causes_no_second_request(server):
-    await ask(server, HELLO)
-    error = await ask(server, close)
-    assert (type(error), error.retryable, len(server.requests)) == (myco.NetworkError, True, 2)
-
-
-@pytest.mark.parametrize("lag", [0, 0.005])
-async def test_a_connection_to_llama_cpp_is_never_reused(server, lag):
-    start = head(server="llama.cpp") + chunk(CHAT.says("Hello"))
-    for _ in range(2):
-        assert (await ask(server, [start, lag, END] if lag else start + END)).text == "Hello"
-    assert len(server.connections) == 2
-
-
-async def test_a_connection_that_died_while_the_loop_was_blocked_is_not_used(server):
-    await ask(server, HELLO)
-    server.connections[0].transport.get_extra_info("socket").shutdown(socket.SHUT_WR)
-    time.sleep(0.3)
-    assert (await ask(server, HELLO)).text == "Hello"
+@pytest.fixture(params=["shared pool", "caller's session"])
+async def session(request, authority):
+    if request.param == "shared pool":
+        yield None
+        return
+    authority.configure_trust(context := ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=context)) as session:
+        yield session
 
 
 async def test_more_than_100_streams_at_once(server):
@@ -89,6 +61,31 @@ async def test_an_answer_that_comes_before_the_upload_ends(server):
     server.on_connect = [lambda connection: connection.transport.pause_reading(), 0.02, error(413)]
     error_ = await result_of(model_at(server), [myco.UserMessage("x" * 2**24)])
     assert isinstance(error_, myco.RequestTooLargeError)
+
+
+@pytest.mark.usefixtures("trusted")
+@pytest.mark.parametrize("secure", [False, True])
+@pytest.mark.parametrize(("status", "size"), [(413, 2**24), (401, 2**21), (413, 2**18 - 200)])
+async def test_a_refusal_then_a_reset_during_the_upload(
+    server_context, secure, status, size, caplog
+):
+    def refuse():  # On a thread, so that the reset can come between two of the client's writes.
+        for _ in range(5):
+            sock = listener.accept()[0]
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with server_context.wrap_socket(sock, server_side=True) if secure else sock as sock:
+                sock.recv(100)
+                sock.sendall(error(status, "the reason"))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=refuse, daemon=True).start()
+        url = f"http{'s' if secure else ''}://127.0.0.1:{listener.getsockname()[1]}/v1"
+        for _ in range(5):
+            found = await result_of(
+                model_at(SimpleNamespace(url=url)), [myco.UserMessage("x" * size)]
+            )
+            assert (found.status, "the reason" in str(found)) == (status, True), found
+    assert not caplog.records
 
 
 async def test_a_callers_session_keeps_our_rules_and_stays_open(server, other):
@@ -131,6 +128,54 @@ async def test_silence_before_the_headers(server, scheme, limit):
     assert (type(error), error.retryable) == (myco.StreamTimeoutError, True)
     assert limit in str(error)
     await server.all_closed()
+
+
+@pytest.mark.usefixtures("trusted")
+@pytest.mark.parametrize("seconds", [math.inf, 1e300, None])
+async def test_limits_can_be_lifted(tls_server, seconds):
+    script = [UNFINISHED, 0.005, REST + END]
+    output = await ask(tls_server, script, connect_timeout=seconds, idle_timeout=seconds)
+    assert output.text == "Hello"
+
+
+async def test_connect_timeout_covers_the_name_lookup(server, monkeypatch):
+    async def resolve(*_, **__):
+        await given_up.wait()
+        raise OSError
+
+    given_up = asyncio.Event()
+    monkeypatch.setattr(aiohttp.DefaultResolver, "resolve", resolve)
+    url = server.url.replace("127.0.0.1", "localhost")
+    found = await ask(server, HELLO, base_url=url, connect_timeout=0.02)
+    given_up.set()
+    assert (type(found), "connect_timeout" in str(found)) == (myco.StreamTimeoutError, True)
+
+
+async def test_waiting_in_a_callers_full_pool_is_not_connecting(server):
+    server.answer([0.4, HELLO], HELLO)
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=1)) as session:
+        model = model_at(server, session=session, connect_timeout=0.3)
+        outputs = await asyncio.gather(result_of(model), result_of(model))
+    assert [output.text for output in outputs] == ["Hello"] * 2
+
+
+@pytest.mark.parametrize("packed", [False, True])
+async def test_other_tasks_run_while_a_long_body_is_decoded(server, packed, monkeypatch):
+    monkeypatch.setattr("mycomodel.transport.body._TURN_SECONDS", 0)
+    body = (b":" + b"x" * 1000 + b"\n\n") * 4000 + CHAT.says("Hello")
+    server.answer(
+        response(gzip.compress(body) if packed else body, content_encoding=packed and "gzip")
+    )
+    reads, turn, feed = Counter(), 0, Decoder.feed
+    monkeypatch.setattr(
+        Decoder, "feed", lambda self, data: reads.update({turn: len(data)}) or feed(self, data)
+    )
+    reading = asyncio.create_task(result_of(model_at(server)))
+    while not reading.done():
+        turn += 1
+        await asyncio.sleep(0)
+    assert reading.result().text == "Hello"
+    assert max(reads.values()) <= 2**18
 
 
 async def test_keep_alives_are_not_silence(server):
@@ -181,13 +226,13 @@ async def test_a_whole_reply_then_an_abrupt_end_reaches_a_slow_consumer(
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize("secure", [False, True])
 async def test_a_long_reply_then_a_close_reaches_a_slow_consumer(
-    server, tls_server, secure, packed
+    server, tls_server, session, secure, packed
 ):
     server = tls_server if secure else server
     body = CHAT.says(*["x" * 10_000] * 90)
     start = head(content_encoding=packed and "gzip")
     server.answer([start, chunk(gzip.compress(body) if packed else body), close])
-    generation = model_at(server).generate(ASK)
+    generation = model_at(server, session=session).generate(ASK)
     await anext(generation)
     await asyncio.sleep(0.05)
     assert len((await generation.output()).text) == 900_000
@@ -195,44 +240,10 @@ async def test_a_long_reply_then_a_close_reaches_a_slow_consumer(
 
 @pytest.mark.usefixtures("trusted")
 @pytest.mark.parametrize("count", [400, 20_000])
-async def test_many_chunks_then_a_tls_close_reach_a_slow_consumer(tls_server, count):
+async def test_many_chunks_then_a_tls_close_reach_a_slow_consumer(tls_server, session, count):
     events = CHAT.says(*["x" * 100] * count).split(b"\n\n")
     tls_server.answer([head(), b"".join(chunk(event + b"\n\n") for event in events) + END, close])
-    generation = model_at(tls_server).generate(ASK)
+    generation = model_at(tls_server, session=session).generate(ASK)
     async for _ in generation.batches():
         await asyncio.sleep(0.002)
     assert len((await generation.output()).text) == 100 * count
-
-
-@pytest.mark.filterwarnings("ignore::ResourceWarning")  # asyncio's own, about the abandoned loop.
-async def test_the_pool_of_an_abandoned_loop_is_pruned(server):
-    def abandon():
-        loop = asyncio.new_event_loop()
-        loop.run_until_complete(result_of(model_at(server)))
-        loop.close()
-
-    server.answer(HELLO)
-    await asyncio.to_thread(abandon)
-    await ask(server, HELLO)
-    gc.collect()
-    await until(lambda: server.connections[0].closed)
-
-
-@pytest.mark.usefixtures("trusted")
-async def test_several_runs_leave_no_warning_even_with_streams_left_open(tls_server):
-    tls_server.answer(*[UNFINISHED, UNFINISHED, UNFINISHED, HELLO] * 3)
-    source = """
-        kept = []
-
-        async def main():
-            for each in (model, myco.with_fallback(myco.with_retry(model))):
-                kept.append(each.generate(ASK))
-                await anext(kept[-1])
-            async for _ in myco.with_retry(model).generate(ASK).text_deltas():
-                break
-            print((await model.generate(ASK).output()).text)
-
-        for _ in range(3):
-            asyncio.run(main())
-    """
-    assert await words_printed(await start_program(source, tls_server.url)) == ["Hello"] * 3

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import sys
 from contextlib import suppress
 
 import pytest
@@ -9,7 +10,7 @@ from yarl import URL
 
 import mycomodel as myco
 from mycomodel.transport.environment import proxy_for
-from tests.support.client import HELLO, ask
+from tests.support.client import HELLO, ask, start_program, words_printed
 from tests.support.server import close, error
 
 CREDENTIALS = "user:p%40ssword"
@@ -102,6 +103,56 @@ async def test_a_proxy_that_speaks_tls(tls_server):
     assert (await ask(tls_server, HELLO, **settings)).text == "Hello"
 
 
+@pytest.mark.usefixtures("trusted")
+async def test_a_tunnel_through_a_proxy_that_speaks_tls(tls_server, proxy, server_context):
+    async with await asyncio.start_server(proxy.relay, "127.0.0.1", 0, ssl=server_context) as outer:
+        address = f"https://127.0.0.1:{outer.sockets[0].getsockname()[1]}"
+        for _ in range(2):
+            reply = await ask(tls_server, HELLO, base_url="https://model.invalid/v1", proxy=address)
+            assert reply.text == "Hello"
+        assert len(tls_server.connections) == 1
+        close(tls_server.connections[0])
+
+
+@pytest.mark.usefixtures("trusted")
+async def test_the_name_is_checked_in_a_tunnel(tls_server, proxy):
+    settings = {"base_url": "https://other.invalid/v1", "proxy": f"http://{proxy.address}"}
+    assert "certificate" in str(await ask(tls_server, HELLO, **settings))
+    assert not tls_server.requests
+
+
+PYTHONS = {
+    "built-in OpenSSL": "import _ssl; vars(_ssl).pop('__file__', None)",  # As uv's Python has it.
+    "no aiofastnet": "sys.modules['aiofastnet'] = None",
+    "truststore": "import truststore; truststore.inject_into_ssl()",
+}
+
+
+@pytest.mark.usefixtures("trusted")
+@pytest.mark.parametrize("python", PYTHONS)
+async def test_certificates_are_checked_on_any_python(tls_server, python):
+    if python == "truststore" and sys.platform != "linux":
+        pytest.skip("the system's own store does not read SSL_CERT_FILE")
+    tls_server.answer(HELLO)
+    source = f"""
+        {PYTHONS[python]}
+
+        def ask(url):
+            try:
+                model = myco.connect("llamacpp", "m", base_url=url)
+                print(asyncio.run(model.generate(ASK).output()).text)
+            except myco.NetworkError as error:
+                print("certificate" in str(error))
+
+        ask(sys.argv[1])
+        ask(sys.argv[1].replace("127.0.0.1", "localhost"))
+        os.environ["SSL_CERT_FILE"] = os.devnull
+        ask(sys.argv[1])
+    """
+    printed = await words_printed(await start_program(source, tls_server.url))
+    assert (printed, len(tls_server.requests)) == (["Hello", "True", "True"], 1)
+
+
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 async def test_the_environment_never_applies_to_loopback(server, proxy, host, monkeypatch):
     for name in ("http_proxy", "all_proxy"):
@@ -120,6 +171,28 @@ def test_which_hosts_go_direct(monkeypatch):
         assert proxy_for(URL(f"http://{host}")) is None
     for host in ("notlocalhost", "localhost.invalid"):
         assert proxy_for(URL(f"http://{host}")) == "http://127.0.0.1:9"
+
+
+@pytest.mark.parametrize(
+    ("entry", "direct", "proxied"),
+    [
+        ("10.0.0.0/8", "10.1.2.3:8000", "11.0.0.1"),
+        ("192.168.1.7/24", "192.168.1.200", "192.168.2.7"),
+        ("fd00::/8", "[fd00::1]", "10.0.0.1"),
+        ("[fd00::]/8", "[fd12::1]:8000", "[fe80::1]"),
+        ("fd00::80", "[fd00::80]", "[fd00::]"),
+        ("[fd00::1]:8000", "[fd00::1]:8000", "[fd00::1]:9000"),
+        ("*.corp.invalid", "a.b.corp.invalid", "notcorp.invalid"),
+        ("*.Corp.invalid:8000", "a.corp.invalid:8000", "a.corp.invalid"),
+        ("corp.invalid", "a.corp.invalid.", "corp.invalid.other.invalid"),
+        ("10.0.0.0/99, ,junk/ 10.0.0.0/8", "10.0.0.1", "a.invalid"),
+    ],
+)
+def test_no_proxy(entry, direct, proxied, monkeypatch):
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", f"first.invalid, {entry}")
+    assert proxy_for(URL(f"http://{direct}")) is None
+    assert proxy_for(URL(f"http://{proxied}")) == "http://127.0.0.1:9"
 
 
 @pytest.mark.parametrize(

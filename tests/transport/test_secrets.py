@@ -1,17 +1,19 @@
 """No secret shows anywhere, or goes anywhere but to its own server."""
 
+import asyncio
 import base64
 import json
 import logging
 import traceback
 
+import aiohttp
 import pytest
 
 import mycomodel as myco
 from tests.support import ASK, config
-from tests.support.client import HELLO, UNFINISHED, ask, events_of, model_at, result_of
+from tests.support.client import HELLO, UNFINISHED, ask, events_of, model_at, result_of, stall_at
 from tests.support.replies import CHAT, CLAUDE, SPEAKERS
-from tests.support.server import chunk, close, error, head, reset, response
+from tests.support.server import chunk, close, error, head, reset, response, until
 
 SECRET = "zq7Kx/9w+Vj4" * 12  # So that any piece of it can be recognised.
 QUOTED = SECRET.replace("/", "%2F").replace("+", "%2B")
@@ -94,6 +96,50 @@ async def test_no_repr_and_no_network_error_shows_a_secret(server, place):
     assert_hidden(repr([model, model.config, request, *map(vars, wrappers)]), str(backend))
     assert_hidden(repr([*backend.__rich_repr__(), *model.config.__rich_repr__()]))
     assert_hidden(everything_about(await result_of(model)))
+
+
+def library_locals(error):
+    """What an error tracker collects, apart from the frames of this file."""
+    shown, report = [], traceback.TracebackException.from_exception(error, capture_locals=True)
+    while report:
+        shown += [repr(frame.locals) for frame in report.stack if frame.filename != __file__]
+        report = report.__cause__ or report.__context__
+    assert shown
+    return shown
+
+
+@pytest.mark.parametrize("stage", ["connecting", "headers", "body"])
+@pytest.mark.parametrize("how", ["cancel", "timeout", "own timeout"])
+async def test_no_secret_is_in_a_tracebacks_locals(server, stage, how):
+    async def read():
+        try:
+            async with deadline:
+                await model.generate(ASK).output()
+        except (asyncio.CancelledError, TimeoutError, myco.StreamTimeoutError) as error:
+            return library_locals(error)
+
+    for place in PLACES.values():
+        settings, has_stalled = stall_at(stage, server)
+        settings |= place(settings.get("base_url", server.url))
+        if how == "own timeout":
+            settings["idle_timeout"] = 0.01
+        model, deadline = model_at(server, **settings), asyncio.timeout(None)
+        reading = asyncio.create_task(read())
+        if how != "own timeout":
+            await until(has_stalled)
+            await asyncio.sleep(0.002)
+            reading.cancel() if how == "cancel" else deadline.reschedule(0)
+        assert_hidden(*await reading)
+        await server.all_closed()
+        server.connections.clear()
+        server.requests.clear()
+
+
+async def test_no_secret_is_in_the_locals_of_an_unexpected_error(server):
+    await (session := aiohttp.ClientSession()).close()
+    with pytest.raises(RuntimeError, match="closed") as caught:
+        await model_at(server, session=session, auth_token=SECRET).generate(ASK).output()
+    assert_hidden(*library_locals(caught.value))
 
 
 @pytest.mark.parametrize("mark", "#?/@")

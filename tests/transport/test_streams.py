@@ -155,7 +155,7 @@ BREAKS = {
 
 @pytest.mark.parametrize("how", BREAKS)
 async def test_a_body_that_breaks_off_is_a_retryable_failure(server, speaker, how, monkeypatch):
-    monkeypatch.setattr("mycomodel.transport.body._WATCH_SECONDS", 0.02)
+    monkeypatch.setattr("mycomodel.transport.workarounds.WATCH_SECONDS", 0.02)
     seen = asyncio.Event()
     body = speaker.stream(speaker.text("Hel"), speaker.call(ARGUMENTS))
     server.answer([head() + chunk(body), seen, BREAKS[how]])

@@ -1,0 +1,189 @@
+"""Where aiohttp or a transport falls short. Each workaround says what would retire it.
+
+The private attributes used here and in `connector` are listed in `test_workarounds.py`.
+"""
+
+import asyncio
+import io
+import math
+import socket
+import ssl
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+from yarl import URL
+
+WATCH_SECONDS = 1.0
+"""How often a waiting read asks `has_lost_connection`."""
+
+_LARGEST_PLAIN_BODY = 2**18
+_MOST_HELD_BYTES = 2**24  # Far above one read of the socket, and a bound for a compressed one.
+_TLS_BUFFER_BYTES = 4 * (2**14 + 64)  # Four records, for each direction of each connection.
+
+create_connection: Callable[..., Awaitable[tuple[asyncio.Transport, Any]]]
+start_tls: Callable[..., Awaitable[asyncio.Transport]]
+try:
+    import aiofastnet
+except ImportError:
+    # It refuses to load where `_ssl` is a shared library that hides a static OpenSSL, so the
+    # loop's own transports serve. Retire when it uses its fallback TLS engine there.
+    aiofastnet = None  # type: ignore[assignment]
+    create_connection = lambda loop, *args, **more: loop.create_connection(*args, **more)  # noqa: E731
+    start_tls = lambda loop, *args, **more: loop.start_tls(*args, **more)  # noqa: E731
+else:
+    create_connection = aiofastnet.create_connection
+    start_tls = partial(
+        aiofastnet.start_tls,
+        ssl_incoming_bio_size=_TLS_BUFFER_BYTES,
+        ssl_outgoing_bio_size=_TLS_BUFFER_BYTES,
+    )
+
+
+def as_upload(body: bytes) -> bytes | io.BytesIO:
+    """aiohttp writes bytes at once, and warns if they are large. It writes a file in pieces.
+
+    Retire when it writes bytes in pieces too.
+    """
+    return io.BytesIO(body) if len(body) > _LARGEST_PLAIN_BODY else body
+
+
+def connect_limit(seconds: float | None, may_queue: bool) -> aiohttp.ClientTimeout:
+    """aiohttp rounds limits up, which fails on `inf`. Only `connect` covers DNS, and it also
+    counts the wait for a place in a full pool, which is no fault of the server's.
+
+    Retire when it has a limit for the look-up and the connection alone.
+    """
+    if may_queue:
+        return aiohttp.ClientTimeout(sock_connect=seconds, ceil_threshold=math.inf)
+    return aiohttp.ClientTimeout(connect=seconds, ceil_threshold=math.inf)
+
+
+def take_buffered(content: aiohttp.StreamReader) -> bytes:
+    """The bytes that have arrived, also those before a broken connection.
+
+    `readany` would report the break first, and it runs the parser again for each HTTP chunk.
+    Retire when it does neither.
+    """
+    if content is aiohttp.EMPTY_PAYLOAD or not (buffer := content._buffer):
+        return b""
+    data = b"".join(buffer)
+    buffer.clear()
+    content._size = 0
+    if chunk_ends := content._http_chunk_splits:
+        chunk_ends.clear()
+    # After the body's end, the connection may be serving another request.
+    if content._protocol._reading_paused and not content._eof:
+        content._protocol.resume_reading()
+    return data
+
+
+def next_arrival(content: aiohttp.StreamReader) -> asyncio.Future[None]:
+    """Done at the next bytes, the body's end or an error. Retire with `take_buffered`."""
+    waiter = content._waiter = content._loop.create_future()
+    return waiter
+
+
+def has_lost_connection(response: aiohttp.ClientResponse) -> bool:
+    """On bad chunk framing aiohttp drops the connection, but does not wake a waiting read.
+
+    Retire when it sets the error on the body.
+    """
+    return not (response.connection and response.connection.transport)
+
+
+def hang_up(response: aiohttp.ClientResponse) -> None:
+    """End the connection now. A plain close waits for the upload, and for the server's TLS.
+
+    Retire when `ClientResponse` can abort.
+    """
+    transport = response.connection and response.connection.transport
+    if transport and not transport.is_closing():
+        if borrowed := transport.get_extra_info("socket"):
+            # A forked child may hold a copy. uvloop's stand-in for a socket has no `shutdown`.
+            with suppress(OSError), borrowed.dup() as sock:
+                sock.shutdown(socket.SHUT_RDWR)
+        transport.abort()
+
+
+def drop_idle_connections(session: aiohttp.ClientSession, url: URL) -> None:
+    """What killed one kept connection, such as a restart or a NAT, has killed its neighbours.
+
+    aiohttp would hand them out one by one. Retire when a connector can be told to drop them.
+    """
+    idle = session.connector._conns if session.connector else {}
+    for key in [key for key in idle if (key.host, key.port) == (url.raw_host, url.port)]:
+        for protocol, _ in idle.pop(key):
+            protocol.abort()
+
+
+class LosslessHandler(ResponseHandler):
+    """Keeps the end of a reply that comes together with the server's TLS close_notify.
+
+    While a consumer is behind, aiohttp holds bytes back in its parser. Every TLS layer reports the
+    close all the same, and aiohttp then drops them. Retire when it parses them first.
+    """
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        if (content := self._payload) and not content.is_eof() and not content.exception():
+            parsed, most = -1, content.total_bytes + _MOST_HELD_BYTES
+            while not content.is_eof() and parsed < content.total_bytes < most:
+                parsed = content.total_bytes
+                self.data_received(b"")
+        super().connection_lost(exc)
+
+
+def make_lossless(response: aiohttp.ClientResponse) -> None:
+    """For a connection that a caller's session made. Retire with `LosslessHandler`."""
+    handler = response.connection and response.connection.protocol
+    if type(handler) is ResponseHandler:
+        handler.__class__ = LosslessHandler
+
+
+def honour_custom_verification(context: ssl.SSLContext) -> None:
+    """aiofastnet calls OpenSSL directly, past the checks of a subclass such as truststore's.
+
+    Retire when it takes the standard library's way for such a context by itself.
+    """
+    if context.wrap_bio.__module__ != "ssl":
+        context._aiofastnet_force_fallback_ssl = True  # type: ignore[attr-defined]
+
+
+class _LastRead(asyncio.BaseProtocol):
+    """Stands before a socket's protocol, and gives it what is unread when a write fails."""
+
+    _PASSED_ON = ("data_received", "get_buffer", "buffer_updated", "eof_received")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._inner: Any = transport.get_protocol()
+        self._socket = transport.get_extra_info("socket")
+        for name in (*self._PASSED_ON, "pause_writing", "resume_writing"):
+            setattr(self, name, getattr(self._inner, name, None))  # A read costs no further call.
+
+    def is_buffered_protocol(self) -> bool:
+        return isinstance(self._inner, asyncio.BufferedProtocol)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        inner = self._inner
+        if isinstance(exc, ConnectionError):
+            with suppress(OSError), self._socket.dup() as sock:
+                if self.is_buffered_protocol():
+                    inner.buffer_updated(sock.recv_into(inner.get_buffer(-1)))
+                else:
+                    inner.data_received(sock.recv(2**16))
+        inner.connection_lost(exc)
+
+
+def read_after_failed_write(transport: asyncio.Transport) -> None:
+    """Keep the answer of a server that refuses a large upload and closes.
+
+    A transport gives up at the failed write, with the 413 or 401 unread in the socket; Windows
+    has discarded it by then. Retire when aiofastnet reads before it reports a failed write.
+    """
+    is_on_socket = not transport.get_extra_info("sslcontext")  # And not on a proxy's TLS.
+    if aiofastnet and is_on_socket and sys.platform != "win32" and not transport.is_closing():
+        transport.set_protocol(_LastRead(transport))
