@@ -2,7 +2,7 @@
 
 import re
 
-from mycomodel._util.media import PDF, PNG, Source, is_recording
+from mycomodel._util.media import IMAGE_TYPES, PDF, PNG, Source, is_recording
 from mycomodel.protocols.encoding.attachments import Media, Prepared
 from mycomodel_wire import gemini as wire
 
@@ -16,6 +16,10 @@ _BY_EXTENSION = (
     | {"jpg": "image/jpeg", "mp3": "audio/mpeg", "m4a": "audio/mp4", "mov": "video/quicktime"}
     | {"mpg": "video/mpeg", "txt": "text/plain", "md": "text/plain", "pdf": PDF}
 )
+
+
+def takes_image(source: Source, _: object) -> bool:
+    return source.media_type in IMAGE_TYPES or source.media_type in ("image/heic", "image/heif")
 
 
 def takes_document(source: Source, _: object) -> bool:

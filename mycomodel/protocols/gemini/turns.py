@@ -19,7 +19,13 @@ from mycomodel.protocols.encoding.turns import (
     WireResult,
     piece_text,
 )
-from mycomodel.protocols.gemini.media import blob, fits_in_result, part_of, takes_document
+from mycomodel.protocols.gemini.media import (
+    blob,
+    fits_in_result,
+    part_of,
+    takes_document,
+    takes_image,
+)
 from mycomodel.providers.gemini import GeminiModel, gemini_model
 from mycomodel.providers.table import GEMINI_STAND_IN
 from mycomodel_wire import gemini as wire
@@ -72,6 +78,7 @@ def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.Co
 SPELLING = Spelling(
     spell=spell_turns,
     takes_document=takes_document,
+    takes_image=takes_image,
     result_holds_media=lambda *_: True,  # That depends on the media, so `_results` decides.
     replays_media=True,
     signs_prefix=lambda options: not model_of(options).is_before(4),  # For a continuation token.

@@ -54,6 +54,7 @@ def test_the_options_go_in_the_generation_config():
         ("tuned", {"tools": [WEATHER], "parallel_tool_calls": False}, "parallel_tool_calls"),
         ("tuned", {"tools": [SEARCH], "tool_choice": "required"}, "only a ToolSpec"),
         ("tuned", {"extra_body": {"contents": []}}, "may not replace"),
+        ("tuned", {"output_schema": {"properties": 1}}, "well-formed"),
         (OLD, {"tools": [WEATHER, SEARCH]}, "beside a ToolSpec"),
         (OLD, {"tools": [WEATHER], "output_schema": SCHEMA}, "tool_choice='none'"),
         ("gemini-2.0-flash", {"effort": "high"}, "effort"),
@@ -177,6 +178,11 @@ def test_inline_documents(kind):
     asked = [myco.UserMessage([Document.from_bytes(b"data", media_type=kind)])]
     [part] = sent(codec(), asked)["contents"][0]["parts"]
     assert part == {"inlineData": {"mimeType": kind, "data": base64.b64encode(b"data").decode()}}
+
+
+def test_an_image_from_a_phone():
+    asked = [myco.UserMessage([Image.from_bytes(b"\0\0\0\x18ftypheic", "image/heic")])]
+    assert sent(codec(), asked)["contents"][0]["parts"][0]["inlineData"]["mimeType"] == "image/heic"
 
 
 def test_counting_on_each_host():
