@@ -86,7 +86,7 @@ def _stored_messages(history: Iterable[Message]) -> Iterator[Any]:
 def _version_and_entries(stored: Any) -> tuple[int, list[Any]]:
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise HistoryError(f'this is not a stored history: "format" is not "{FORMAT}"')
-    version = stored.get("version")
+    version = _whole(stored.get("version"))
     if type(version) is not int or not 1 <= version <= VERSION:
         advice = "; upgrade mycomodel" if type(version) is int and version > VERSION else ""
         raise HistoryError(
@@ -126,7 +126,7 @@ def _unpacked(value: Any) -> Any:
     if isinstance(value, list):
         return [_unpacked(item) for item in value]
     if not isinstance(value, dict):
-        return value
+        return value if isinstance(value, str) else _whole(value)
     if len(value) == 1 and "chunks" in value:
         return _joined(value["chunks"])
     return {
@@ -135,9 +135,18 @@ def _unpacked(value: Any) -> Any:
     }
 
 
+def _whole(value: Any) -> Any:
+    """The format has only integers, which some stores give back as floats or decimals."""
+    if isinstance(value, int) or not hasattr(value, "as_integer_ratio"):
+        return value
+    return int(value) if float(value).is_integer() else value
+
+
 def _joined(chunks: Any) -> str:
     try:
-        return "".join([chunk if isinstance(chunk, str) else chr(chunk) for chunk in chunks])
+        return "".join(
+            [chunk if isinstance(chunk, str) else chr(_whole(chunk)) for chunk in chunks]
+        )
     except (TypeError, ValueError, OverflowError):
         raise ValueError('"chunks" is not a list of strings and code points') from None
 

@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,11 @@ def test_reading_leaves_the_stored_values_alone():
 def test_version_2_stays_as_it_is():
     assert dumps(loads(VERSION_1)) == VERSION_2
     assert loads(VERSION_2) == loads(VERSION_1)
+
+
+@pytest.mark.parametrize("number", [float, Decimal])
+def test_a_store_may_give_integers_back_as_another_type(number):
+    assert dumps(from_builtins(json.loads(VERSION_2, parse_int=number))) == VERSION_2
 
 
 def test_each_reader_points_to_the_other():

@@ -124,9 +124,7 @@ def _is_too_large(status: int, evidence: _Evidence) -> bool:
 
 def _hint(kind: type[GenerateError], may_pass: bool, status: int, text: str) -> str | None:
     if kind is errors.AuthenticationError:
-        if re.search(phrases.CLOUD_CREDENTIALS, text):
-            return "check auth or auth_token, and what those credentials may use"
-        return "check auth_token"
+        return "check auth_token or auth"
     if kind is errors.RateLimitError and not may_pass:
         return "this request alone is over the limit; shorten it or lower max_output_tokens"
     if kind is errors.RequestTooLargeError and re.search(phrases.OLLAMA_OVERFLOW, text):

@@ -183,7 +183,3 @@ OLLAMA_OVERFLOW = (
     r"input length exceeds (the|maximum) context length|exceeded max context length"
     r"|prompt is longer than the context length"
 )
-CLOUD_CREDENTIALS = (
-    r"security token|accessdenied|unrecognizedclient|expiredtoken|invalidsignature"
-    r"|unauthenticated|oauth 2"
-)

@@ -166,7 +166,7 @@ def test_bedrock_gives_the_type_in_a_header_or_a_frame(name, status, fields, exp
         (400, "the input length exceeds the context length", "context_window_tokens"),
         (400, "prompt too long; exceeded max context length by 9 tokens", "context_window_tokens"),
         (429, "Request too large on tokens per min: Limit 3, Requested 4", "shorten"),
-        (403, "The security token included in the request is expired", "check auth or"),
+        (403, "The security token included in the request is expired", "or auth"),
     ],
 )
 def test_hints(status, words, hint):
