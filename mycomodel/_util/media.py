@@ -40,9 +40,11 @@ class Source(NamedTuple):
     url: str = ""
     text: str | None = None
     """The content of a text file."""
+    given_data_url: str = ""
+    """The source itself, if it is what `as_url` would write. It saves a copy of megabytes."""
 
     def as_url(self) -> str:
-        return self.url or f"data:{self.media_type};base64,{self.base64}"
+        return self.url or self.given_data_url or f"data:{self.media_type};base64,{self.base64}"
 
 
 def is_recording(media_type: str) -> bool:
@@ -67,7 +69,8 @@ def parse_source(source: str, default_type: str) -> Source:
     media_type = _media_type(head, header[1].lower() if header and header[1] else None)
     media_type = media_type or default_type
     if not media_type.startswith("text/"):
-        return Source(media_type, data)
+        is_exact = is_clean and header and header[0] == f"data:{media_type};base64,"
+        return Source(media_type, data, given_data_url=source if is_exact else "")
     return Source(media_type, data, text=binascii.a2b_base64(data).decode("utf-8-sig"))
 
 

@@ -123,10 +123,12 @@ def _packed(value: Any) -> Any:
 
 
 def _unpacked(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
     if isinstance(value, list):
         return [_unpacked(item) for item in value]
     if not isinstance(value, dict):
-        return value if isinstance(value, str) else _whole(value)
+        return _whole(value)
     if len(value) == 1 and "chunks" in value:
         return _joined(value["chunks"])
     return {
