@@ -11,6 +11,7 @@ MYCO_EXAMPLE_BASE_URL replaces its address.
 import asyncio
 import os
 import sys
+from typing import Any
 
 from mcp import Client, MCPError, StdioServerParameters
 
@@ -59,12 +60,11 @@ async def answer(model: myco.GenerativeModel, server: Client, question: str) -> 
 
 async def main(question: str, command: str, *arguments: str) -> str | None:
     """Start the server, and ask the model that the environment names."""
-    model = myco.connect(
-        os.environ.get("MYCO_EXAMPLE_PROVIDER", "ollama"),
-        os.environ["MYCO_EXAMPLE_MODEL"],
-        auth_token=os.environ.get("MYCO_EXAMPLE_API_KEY", ""),
-        base_url=os.environ.get("MYCO_EXAMPLE_BASE_URL"),
-    )
+    settings: dict[str, Any] = {"auth_token": os.environ.get("MYCO_EXAMPLE_API_KEY", "")}
+    if base_url := os.environ.get("MYCO_EXAMPLE_BASE_URL"):
+        settings["base_url"] = base_url
+    provider = os.environ.get("MYCO_EXAMPLE_PROVIDER", "ollama")
+    model = myco.connect(provider, os.environ["MYCO_EXAMPLE_MODEL"], **settings)
     async with Client(StdioServerParameters(command=command, args=[*arguments])) as server:
         return await answer(myco.with_retry(model), server, question)
 
