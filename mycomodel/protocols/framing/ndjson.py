@@ -20,18 +20,25 @@ class LineParser:
 
     def feed(self, chunk: bytes) -> list[Frame]:
         held = self._held
-        *lines, rest = [chunk] if self._is_document else chunk.split(b"\n")
+        lines = [chunk] if self._is_document else chunk.split(b"\n")
+        rest = lines.pop()
+        most = len(held) + len(chunk)
         if held and lines:
             lines[0] = b"".join((held, lines[0]))
             held.clear()
-        if self._at_start and lines:
+        if self._at_start:
             lines = self._open(lines)
-        held += rest
-        if len(held) > MAX_FRAME_BYTES or (lines and max(map(len, lines)) > MAX_FRAME_BYTES):
+        if rest:
+            held += rest
+        if most > MAX_FRAME_BYTES and max(map(len, [held, *lines])) > MAX_FRAME_BYTES:
             raise MalformedResponseError(
                 f"one event is over the limit of {MAX_FRAME_BYTES >> 20} MB"
             )
-        return [(b"", value) for line in lines if (value := line.strip())]
+        frames = []
+        for line in lines:
+            if value := line.strip():
+                frames.append((b"", value))
+        return frames
 
     def flush(self) -> list[Frame]:
         rest = bytes(self._held)
@@ -42,12 +49,13 @@ class LineParser:
     def _open(self, lines: list[bytes]) -> list[bytes]:
         """The lines from the first value on, unless they begin a document."""
         for at, line in enumerate(lines):
-            if first := line.removeprefix(BOM_UTF8).strip():
-                self._at_start = False
-                self._is_document = first in (b"{", b"[")
+            line = line.removeprefix(BOM_UTF8)
+            if first := line.strip():
+                self._at_start, self._is_document = False, first in (b"{", b"[")
+                lines = [line, *lines[at + 1 :]]
                 if not self._is_document:
-                    return [line.removeprefix(BOM_UTF8), *lines[at + 1 :]]
-                self._held += b"\n".join([line.removeprefix(BOM_UTF8), *lines[at + 1 :], b""])
+                    return lines
+                self._held += b"\n".join([*lines, b""])
                 break
         return []
 

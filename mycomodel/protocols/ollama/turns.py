@@ -5,7 +5,13 @@ from itertools import groupby
 
 from msgspec import UNSET, Raw
 
-from mycomodel.protocols.encoding.attachments import Media, Prepared, join_text, mark_as_error
+from mycomodel.protocols.encoding.attachments import (
+    Media,
+    Prepared,
+    is_common_image,
+    join_text,
+    mark_as_error,
+)
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.turns import (
     AssistantTurn,
@@ -33,7 +39,10 @@ def spell_turns(turns: Sequence[Turn], _: ResolvedOptions) -> list[wire.Message]
 
 
 SPELLING = Spelling(
-    spell=spell_turns, takes_document=lambda *_: False, result_holds_media=lambda *_: True
+    spell=spell_turns,
+    takes_document=lambda *_: False,
+    takes_image=lambda source, options: not source.url and is_common_image(source, options),
+    result_holds_media=lambda *_: True,
 )
 
 

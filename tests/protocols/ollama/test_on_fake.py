@@ -4,10 +4,12 @@ import json
 
 import ollama
 import pytest
+from hypothesis import given
 
 import mycomodel as myco
 from mycomodel import AssistantMessage, Image, Text, Thinking, ToolUse, UserMessage
-from mycomodel.testing import FakeProvider, HttpError, StreamError, Turn
+from mycomodel.testing import FakeProvider, HttpError, StreamError, Turn, histories
+from mycomodel.testing.offline import Endpoint, reply_to
 from tests.support import ASK, WEATHER
 
 from .support import OLLAMA, PNG
@@ -77,6 +79,29 @@ def test_the_fake_refuses_what_ollama_refuses_or_ignores(fake, fields, rule):
     body = json.dumps({"model": "m", "messages": [HI]} | fields).encode()
     assert fake._engine.answer(fake.url, CHAT, {}, body).status == 400
     assert rule in fake.requests[0].refusal
+
+
+@given(histories())
+def test_any_history_is_accepted_and_so_is_the_reply_after_it(history):
+    endpoint = Endpoint(OLLAMA, "generic", "m")
+    history = [*history, AssistantMessage("So."), *ASK]
+    turn = reply_to(history, endpoint, TURN)
+    assert turn.replay
+    history += [turn, myco.ToolResults([myco.ToolResult("Rain")])]
+    assert reply_to(history, endpoint, Turn("Wet.")).text == "Wet."
+
+
+async def test_a_tools_definitions_are_inlined_on_any_host(fake):
+    node = {"type": "object", "properties": {"name": True, "next": {"$ref": "#/$defs/Node"}}}
+    schema = {
+        "type": "object",
+        "properties": {"a": {"$ref": "#/$defs/Node"}},
+        "$defs": {"Node": node},
+    }
+    await fake.model(OLLAMA, tools=[myco.ToolSpec("f", "", schema)]).generate(ASK).output()
+    parameters = fake.requests[0].body["tools"][0]["function"]["parameters"]
+    assert parameters["properties"]["a"]["properties"].keys() == {"name", "next"}
+    assert "$ref" not in json.dumps(parameters)
 
 
 async def test_a_long_answer_with_tools_offered_loses_no_token(fake):

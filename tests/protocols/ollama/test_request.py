@@ -111,6 +111,11 @@ def test_images_stay_with_their_labels():
     assert user_messages(image, Text("A"), image, Text("B")) == [("A", 1), ("B", 1)]
 
 
+def test_an_image_by_url_is_refused():
+    with pytest.raises(myco.GenerateError, match="given by URL"):
+        user_messages(Image("https://example.com/a.png"))
+
+
 def test_thinking_goes_back_to_its_origin_only():
     turn = read(ndjson(line(thinking="Hm."), line("So."), call(city="Oslo"), end())).message
     history = loads(dumps([*ASK, turn, ToolResults([ToolResult("no", is_error=True)])]))
