@@ -181,6 +181,8 @@ def _resolve(root: Mapping[str, Any], ref: str, missing: Schema | None) -> Mappi
             node = node.get(name) if isinstance(node, Mapping) else None
     if isinstance(node, Mapping):
         return node
+    if isinstance(node, bool):
+        return {} if node else {"not": {}}
     if missing is None:
         raise ValueError(f"the $ref {ref!r} leads to no definition in the schema")
     return missing

@@ -165,7 +165,10 @@ class _Adapter:
             del own["$ref"]
         for part in parts:
             self._spend(0, place)
-            yield from self._parts_of(part, place)
+            if part is False:
+                raise InexpressibleError(place, "the schema false")
+            if part is not True:
+                yield from self._parts_of(part, place)
         yield own
 
     def _take_type(self, rest: Schema, place: str) -> Schema:

@@ -265,6 +265,8 @@ def test_other_spellings_are_rewritten(adapt, schema, expected):
         (holding(STRING, required=["y"]), "not listed"),
         ({}, "any type"),
         (True, "any type"),
+        ({"anyOf": [STRING, True]}, "any type"),
+        ({"allOf": [STRING, False]}, "the schema false"),
         ({"type": "array"}, "any type"),
         ({"enum": [[1]]}, "enum"),
         ({"allOf": [STRING, INTEGER]}, "disagree"),
@@ -278,6 +280,11 @@ def test_what_cannot_be_expressed_is_an_error_or_not_strict(schema, cause):
     with pytest.raises(ValueError, match=rf"{cause}.*\(at \$\.x"):
         anthropic_schema(holding(schema))
     assert openai_schema(holding(schema)) == (holding(schema), False)
+
+
+def test_a_definition_may_be_a_boolean():
+    schema = holding({"$ref": "#/$defs/Any"}, **{"$defs": {"Any": True}})
+    assert openai_schema(schema) == (schema, False)
 
 
 def test_a_root_that_is_not_an_object_is_not_strict_for_openai():
