@@ -131,7 +131,7 @@ class Replay(Value, frozen=True):
         return {"type": "replay", "digest": self.digest}
 
 
-class UserMessage(Value, frozen=True, tag="user"):
+class UserMessage(Value, frozen=True, tag="user", weakref=True):
     """What the user says. A `str` is one `Text`."""
 
     content: tuple[Content, ...]
@@ -144,7 +144,7 @@ class UserMessage(Value, frozen=True, tag="user"):
         _keep_content(self)
 
 
-class AssistantMessage(Value, frozen=True, tag="assistant"):
+class AssistantMessage(Value, frozen=True, tag="assistant", weakref=True):
     """One turn of the model. It is valid everywhere with or without its `replay`."""
 
     content: tuple[Content, ...]
@@ -175,7 +175,7 @@ class AssistantMessage(Value, frozen=True, tag="assistant"):
         return "".join([block.text for block in self.content if isinstance(block, Text)])
 
 
-class ToolResults(Value, frozen=True, tag="tool_results"):
+class ToolResults(Value, frozen=True, tag="tool_results", weakref=True):
     """One result for each call of the message before, in the order of the calls."""
 
     tool_use_results: tuple[ToolResult, ...]

@@ -23,7 +23,7 @@ from mycomodel.protocols.encoding.options import (
     overlay_options,
     resolve_options,
 )
-from mycomodel.protocols.encoding.turns import plan_conversation
+from mycomodel.protocols.encoding.plan import plan_conversation
 from mycomodel.protocols.endpoint import Endpoint
 from mycomodel.protocols.registry import driver_for, protocol_of
 from mycomodel.protocols.replay import digest

@@ -60,6 +60,13 @@ def find_run(history: Sequence[Message], index: int, origin: str) -> Run | str:
             return Run(replays, link)
 
 
+def may_continue(turn: AssistantMessage) -> bool:
+    """Whether a run that starts with this turn can hold later ones."""
+    layout = turn.replay.layout if turn.replay else ()
+    is_paused = turn.turn_end_reason is TurnEndReason.PAUSED
+    return is_paused or any(piece.kind == "server_call" for piece in layout)
+
+
 def _is_unedited(turn: AssistantMessage, replay: Replay) -> bool:
     try:
         return replay.digest == turn_digest(turn.content, turn.tool_uses, replay.layout)

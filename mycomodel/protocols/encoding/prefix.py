@@ -5,11 +5,10 @@ their signed thinking.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from mycomodel._util import json_text
 from mycomodel.protocols.encoding.options import ResolvedOptions
@@ -20,7 +19,14 @@ if TYPE_CHECKING:
 
 Turn = TypeVar("Turn")
 
-_RECENT_ITEMS = 3
+
+class Settled(Struct, Generic[Turn], frozen=True):
+    """The start of a history, encoded and hashed."""
+
+    turns: list[Turn]
+    encoded: list[Raw]
+    """The request's items, several in each."""
+    hash: "HASH"
 
 
 class Prefix(Generic[Turn]):
@@ -28,45 +34,47 @@ class Prefix(Generic[Turn]):
 
     def __init__(
         self,
-        turns: list[Turn],
         spell: Callable[[Sequence[Turn], ResolvedOptions], list[Any]],
         signed_form: Callable[[bytes], bytes],
         options: ResolvedOptions,
+        start: Settled[Turn] | None,
     ) -> None:
-        self.ends = [0]
-        """The number of turns before each place at which a run of assistant turns can begin."""
-        self._turns = turns
+        self.turns = start.turns.copy() if start else []
+        self.end = self._hashed = len(self.turns)
+        """The number of turns before the current run of assistant turns."""
+        self.encoded = start.encoded.copy() if start else []
+        self._hash = start.hash.copy() if start else None
         self._spell = spell
         self._signed_form = signed_form
         self._options = options
-        self._hashed = 0
-        self._stretches: list[tuple[list[Any], bytes]] = []
+        self._unsettled: list[tuple[list[Any], bytes]] = []
 
     def digest(self) -> str:
         """A digest of all that is sent before the current run."""
-        self._hash_up_to(self.ends[-1])
-        return self._hash.hexdigest()[:DIGEST_LENGTH]
+        return self._hash_to_end().hexdigest()[:DIGEST_LENGTH]
 
-    def final_digest(self) -> str:
-        # The recent items are encoded twice, so they get a stretch of their own.
-        self._hash_up_to(self.ends[max(len(self.ends) - _RECENT_ITEMS, 0)])
-        return self.digest()
+    def settle(self) -> Settled[Turn]:
+        """From now on, all before the current run is only bytes."""
+        hash = self._hash_to_end()
+        self.encoded += [Raw(lines[:-1].replace(b"\n", b",")) for _, lines in self._unsettled]
+        self._unsettled.clear()
+        return Settled(self.turns.copy(), self.encoded.copy(), hash.copy())
 
-    def items(self) -> tuple[list[Any], list[Any]]:
-        """The encoded items, and those after them."""
-        recent = self._spell(self._turns[self._hashed :], self._options)
-        while self._stretches and len(recent) < _RECENT_ITEMS:
-            recent[:0] = self._stretches.pop()[0]
-        return [Raw(lines[:-1].replace(b"\n", b",")) for _, lines in self._stretches], recent
+    def recent_items(self) -> list[Any]:
+        """The items after those that are `encoded`."""
+        hashed = [item for items, _ in self._unsettled for item in items]
+        return hashed + self._spell(self.turns[self._hashed :], self._options)
 
-    @cached_property
-    def _hash(self) -> "HASH":
-        return sha256(digest(self._options.system_prompt, self._options.tools).encode())
-
-    def _hash_up_to(self, end: int) -> None:
-        if end > self._hashed:
-            if items := self._spell(self._turns[self._hashed : end], self._options):
+    def _hash_to_end(self) -> "HASH":
+        self._hash = self._hash or sha256(preamble_digest(self._options).encode())
+        if self.end > self._hashed:
+            if items := self._spell(self.turns[self._hashed : self.end], self._options):
                 lines = json_text.encode_lines(items)
                 self._hash.update(self._signed_form(lines))
-                self._stretches.append((items, lines))
-            self._hashed = end
+                self._unsettled.append((items, lines))
+            self._hashed = self.end
+        return self._hash
+
+
+def preamble_digest(options: ResolvedOptions) -> str:
+    return digest(options.system_prompt, options.tools)
