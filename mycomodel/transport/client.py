@@ -5,13 +5,17 @@ import ssl
 from functools import lru_cache
 from typing import Any
 
+# First, since it sets how aiohttp is loaded.
+from mycomodel.transport import workarounds
+
+# isort: split
 import aiohttp
 from yarl import URL
 
 from mycomodel._util.redaction import public_url, url_secrets
 from mycomodel.config import BackendConfig
 from mycomodel.errors import GenerateError, NetworkError, StreamTimeoutError
-from mycomodel.transport import environment, workarounds
+from mycomodel.transport import environment
 from mycomodel.transport.body import Body
 from mycomodel.transport.pool import shared_session
 
@@ -41,8 +45,9 @@ class AiohttpClient:
             "proxy": self._proxy or None,
         }
         secure = url.scheme == "https" or (self._proxy or "").startswith("https")
-        if secure and not session and (context := environment.tls_context()):
-            self._settings["ssl"] = context
+        places = environment.certificate_places()
+        if secure and not session and places != workarounds.LOADED_PLACES:
+            self._settings["ssl"] = environment.tls_context(places)
         self._proxy_is_usable = not self._proxy or environment.is_usable(self._proxy)
         self.secrets = tuple(url_secrets(self._proxy or "")) if self._proxy_is_usable else ()
 

@@ -35,14 +35,13 @@ def is_usable(proxy: str) -> bool:
         return False
 
 
-def tls_context() -> ssl.SSLContext | None:
-    """`None` where aiohttp's own will do. That one saw the environment only at import."""
-    places = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
-    return _context(*places) if any(places) else None
+def certificate_places() -> tuple[str | None, str | None]:
+    return os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
 
 
 @cache
-def _context(*_places: str | None) -> ssl.SSLContext:
+def tls_context(places: tuple[str | None, str | None]) -> ssl.SSLContext:
+    """One for each value of `certificate_places`, which OpenSSL reads for itself."""
     context = ssl.create_default_context()
     context.set_alpn_protocols(["http/1.1"])
     return context

@@ -9,14 +9,46 @@ import math
 import socket
 import ssl
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-import aiohttp
-from aiohttp.client_proto import ResponseHandler
 from yarl import URL
+
+from mycomodel.transport.environment import certificate_places
+
+
+@contextmanager
+def _no_certificates_unless_verified() -> Iterator[None]:
+    """At import aiohttp loads every authority twice: once for a context that verifies nothing.
+
+    That takes tens of milliseconds. Retire when it makes that context only if asked.
+    """
+    kind, importer = ssl.SSLContext, threading.get_ident()
+    load = kind.set_default_verify_paths
+    if load.__name__ in vars(kind):  # Another library has replaced it.
+        yield
+        return
+
+    def load_if_used(context: ssl.SSLContext) -> None:
+        if context.verify_mode != ssl.CERT_NONE or threading.get_ident() != importer:
+            load(context)
+
+    setattr(kind, load.__name__, load_if_used)
+    try:
+        yield
+    finally:
+        delattr(kind, load.__name__)
+
+
+LOADED_PLACES = (None, None) if "aiohttp" in sys.modules else certificate_places()
+"""Where aiohttp's own TLS context has its authorities from, as far as can be known."""
+
+with _no_certificates_unless_verified():
+    import aiohttp
+    from aiohttp.client_proto import ResponseHandler
 
 WATCH_SECONDS = 1.0
 """How often a waiting read asks `has_lost_connection`."""

@@ -153,6 +153,21 @@ async def test_certificates_are_checked_on_any_python(tls_server, python):
     assert (printed, len(tls_server.requests)) == (["Hello", "True", "True"], 1)
 
 
+@pytest.mark.usefixtures("trusted")
+async def test_certificates_are_loaded_once(tls_server):
+    tls_server.answer(HELLO)
+    source = """
+        import gc, ssl
+        for _ in range(2):
+            model = myco.connect("llamacpp", "m", base_url=sys.argv[1])
+            asyncio.run(model.generate(ASK).output())
+        contexts = [each for each in gc.get_objects() if type(each) is ssl.SSLContext]
+        print(sum(bool(context.get_ca_certs()) for context in contexts))
+        print("set_default_verify_paths" in vars(ssl.SSLContext))
+    """
+    assert await words_printed(await start_program(source, tls_server.url)) == ["1", "False"]
+
+
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 async def test_the_environment_never_applies_to_loopback(server, proxy, host, monkeypatch):
     for name in ("http_proxy", "all_proxy"):
