@@ -1,6 +1,6 @@
 """Translation with no I/O: a history in, a request out, and a decoder for its response."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Unpack, cast
 
@@ -130,7 +130,7 @@ class Request:
         self._options = options
         self._framing = codec.driver.framing
         self._reader = codec.driver.reader
-        self._prefix: str | None = None
+        self._prefix: Callable[[], str] | None = None
         self._continues: str | None = None
 
     def headers(self, token: str | Signer | None = None) -> dict[str, str]:

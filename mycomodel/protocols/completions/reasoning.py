@@ -17,6 +17,7 @@ class ReasoningReader:
     def __init__(self, builder: PartBuilder) -> None:
         self._builder = builder
         self._block = builder.block(ContentKind.THINKING)
+        self._has_come = False
         self._field: str | None = None
         self._details = _Entries()  # OpenRouter.
         self._thinking_blocks = _Entries()  # litellm's proxy.
@@ -25,7 +26,7 @@ class ReasoningReader:
 
     def take(self, delta: wire.Delta) -> None:
         """Some servers fill several of these fields alike; the text is taken once."""
-        listed = ""
+        self._has_come, listed = True, ""
         if delta.reasoning_details:
             listed = "".join(map(self._details.take, delta.reasoning_details))
         if delta.thinking_blocks:
@@ -43,6 +44,7 @@ class ReasoningReader:
 
     def take_part(self, part: wire.Part) -> None:
         """Take reasoning that stands in `content`: Mistral's `thinking`, or Databricks'."""
+        self._has_come = True
         if part.type != "reasoning":
             thoughts = part.thinking if isinstance(part.thinking, list) else []
             own = part.thinking if isinstance(part.thinking, str) else ""
@@ -58,6 +60,8 @@ class ReasoningReader:
         return not self._block.pieces
 
     def piece(self) -> Piece | None:
+        if not self._has_come:
+            return None
         state: dict[str, Any] = {
             "details": self._details.whole(),
             "field": self._block.refs and self._field,

@@ -7,6 +7,7 @@ import msgspec
 from mycomodel.content import Citation
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
+from mycomodel.protocols.completions import unread
 from mycomodel.protocols.completions.calls import CallSorter
 from mycomodel.protocols.completions.choices import ChoiceLog
 from mycomodel.protocols.completions.reasoning import ReasoningReader, is_signed_by_claude
@@ -14,15 +15,11 @@ from mycomodel.protocols.decoding.logprobs import read_logprobs
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.decoding.values import (
     convert_or_fail,
-    may_carry_output,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify, shapes
+from mycomodel.protocols.failures import classify
 from mycomodel_wire import completions as wire
 
-_NOT_METADATA = frozenset({"id", "object", "model", "obfuscation", "p"})
-_READ_IN_DELTA = frozenset({*wire.Delta.__struct_fields__, "executed_tools", "provider_metadata"})
-_READ_IN_CHOICE = frozenset({*wire.Choice.__struct_fields__, "content_filter_results"})
 _TEXT_FIELDS = ("content", "reasoning_content", "reasoning", "reasoning_text", "arguments")
 
 
@@ -36,6 +33,7 @@ class CompletionsReader(Reader[wire.Chunk]):
         self._sorter = CallSorter(self.builder)
         self._choices = ChoiceLog()
         self._has_alternatives = self.options.extra_body.get("n") not in (None, 1)
+        self._envelope: dict[str, Any] = {}
         self._sources: list[Any] = []
         self._has_audio = False  # Reported at the end, since an error before that says more.
         self._messages_are: str | None = None
@@ -46,15 +44,14 @@ class CompletionsReader(Reader[wire.Chunk]):
             builder.model = chunk.model or builder.model
         if chunk.usage or chunk.error or chunk.x_groq or chunk.citations:
             self._on_uncommon_chunk_fields(chunk)
-        emitted = len(builder.parts)
-        for position, choice in enumerate(chunk.choices or ()):
-            index = position if choice.index is None else choice.index
-            if index != self._choices.current:
+        has_output = False
+        for choice in chunk.choices or ():
+            if (choice.index or 0) != self._choices.current:
                 if self._has_alternatives:
                     continue
-                self._choices.move_to(index, len(self._text.pieces))
-            if delta := choice.delta:
-                self._on_delta(delta)
+                self._choices.move_to(choice.index or 0, len(self._text.pieces))
+            if choice.delta:
+                has_output = self._on_delta(choice.delta)
             if (
                 choice.finish_reason
                 or choice.message
@@ -62,9 +59,9 @@ class CompletionsReader(Reader[wire.Chunk]):
                 or choice.error
                 or choice.usage
             ):
-                self._on_uncommon_choice_fields(choice, has_output=len(builder.parts) > emitted)
-        if len(builder.parts) == emitted or self.stops:
-            self._inspect(chunk, has_output=len(builder.parts) > emitted)
+                self._on_uncommon_choice_fields(choice, has_output)
+        if not has_output or self.stops:
+            self._on_unread_fields(has_output)
 
     def on_undecoded(self, event: dict[str, Any]) -> None:
         if "choices" not in event and "usage" not in event:
@@ -79,14 +76,19 @@ class CompletionsReader(Reader[wire.Chunk]):
         match body:
             case {"choices": [{"message": dict()}, *_]}:
                 _spell_out_numbers(body["choices"])
-                self.on_event(convert_or_fail(body, wire.Chunk))
+                chunk = convert_or_fail(body, wire.Chunk)
+                for position, choice in enumerate(chunk.choices or ()):
+                    choice.index = choice.index or position
+                self.on_event(chunk)
             case _:
                 raise self.not_a_reply(body)
 
     def on_done(self) -> None:
         self.terminated = True
 
-    def _on_delta(self, delta: wire.Delta) -> None:
+    def _on_delta(self, delta: wire.Delta) -> bool:
+        """Returns whether it held text, reasoning or a call."""
+        has_output = False
         if (
             delta.reasoning_content
             or delta.reasoning
@@ -95,16 +97,21 @@ class CompletionsReader(Reader[wire.Chunk]):
             or delta.reasoning_opaque
             or delta.thinking_blocks
         ):
+            has_output = True
             self._reasoning.take(delta)
         if content := delta.content:
-            if isinstance(content, str):
+            has_output = True
+            if type(content) is str:
                 self.builder.add(self._text, content)
-            else:
+            elif type(content) is list:
                 self._on_parts(content)
         if delta.tool_calls:
+            has_output = True
             self._sorter.take(delta.tool_calls)
         if delta.refusal or delta.annotations or delta.images or delta.function_call or delta.audio:
+            has_output = True
             self._on_uncommon_delta_fields(delta)
+        return has_output
 
     def _on_message(self, message: wire.Delta) -> None:
         """Take a `message`, which may be the whole reply so far, or stand for a delta."""
@@ -205,43 +212,25 @@ class CompletionsReader(Reader[wire.Chunk]):
             audio=inputs.audio_tokens,
         )
 
-    def _inspect(self, chunk: wire.Chunk, has_output: bool) -> None:
-        """Look at the fields that `Chunk` lacks. Any object decodes as one, an error too."""
+    def _on_unread_fields(self, has_output: bool) -> None:
         raw = self.parse(self.frame[1])
-        if shapes.holds_error(raw):
-            raise classify.in_stream(raw)
-        if not chunk.choices:
-            self._inspect_without_choices(raw)
-        elif not has_output and not self._has_alternatives:
-            self._inspect_choices(raw["choices"])
-        if chunk.choices or chunk.usage:
-            if isinstance(id := raw.get("id"), str):
-                self.response_id = id or self.response_id
-            for name, value in raw.items():
-                if isinstance(value, str | int | float) and name not in _NOT_METADATA:
-                    self.metadata[name] = value
-
-    def _inspect_without_choices(self, raw: dict[str, Any]) -> None:
+        unread.require_no_error(raw)
         if "choices" not in raw and "usage" not in raw:
-            self.skip({name: value for name, value in raw.items() if name not in _NOT_METADATA})
-        elif shapes.looks_like_error(
-            {k: v for k, v in raw.items() if isinstance(v, str | int) and k not in _NOT_METADATA}
-        ):
-            raise classify.in_stream(raw)
-
-    def _inspect_choices(self, choices: list[dict[str, Any]]) -> None:
-        for choice in choices:
-            delta = choice.get("delta") or {}
-            self.has_hidden_output |= bool(delta.get("executed_tools"))  # Groq's own tools.
-            unread = {name: value for name, value in delta.items() if name not in _READ_IN_DELTA}
-            if not any(delta.get(name) for name in _TEXT_FIELDS):  # `text` may repeat them.
-                unread |= {k: v for k, v in choice.items() if k not in _READ_IN_CHOICE}
-            if may_carry_output(unread):
-                raise unsupported_output(f"text in an unknown field ({', '.join(unread)})")
+            self.skip(unread.unknown_fields(raw))
+            return
+        self._envelope |= raw
+        for choice in () if has_output or self._has_alternatives else raw.get("choices") or ():
+            if not choice.get("message"):
+                unread.require_no_output(choice)
+            if (delta := choice.get("delta")) and "executed_tools" in delta:  # Groq's own tools.
+                self.has_hidden_output = True
 
     def settle(self) -> None:
         if self._has_audio:
             raise unsupported_output("audio")
+        self.metadata = unread.metadata_of(self._envelope)
+        if isinstance(id := self._envelope.get("id"), str):
+            self.response_id = id
         self._choices.require_one_answer(len(self._text.pieces))
         for call in self._sorter.calls:
             call.settle(self.builder)

@@ -3,7 +3,7 @@
 import logging
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -42,7 +42,7 @@ class ReplyContext(msgspec.Struct, frozen=True):
     redactor: Redactor = msgspec.field(default_factory=Redactor)
     headers: Mapping[str, str] = {}
     request_id: str | None = None
-    prefix: str | None = None
+    prefix: Callable[[], str] | None = None
     """As in `Conversation`, like `continues`."""
     continues: str | None = None
     least_input_tokens: int = 0
@@ -262,7 +262,7 @@ class Reader(ABC, Generic[Event]):
             self.options.origin,
             turn_digest(self.builder.content(), calls, layout),
             tuple(layout),
-            context.prefix if self.is_bound(layout) else None,
+            context.prefix() if context.prefix and self.is_bound(layout) else None,
             context.continues,
         )
 

@@ -53,11 +53,7 @@ def plan_conversation(
         spelling.spell, spelling.signed_form, options, checkpoint.settled if checkpoint else None
     )
     replays = _Replays(history, options, prefix, checkpoint.call_ids if checkpoint else ())
-    start, turns, signs_prefix = (
-        len(checkpoint.messages) if checkpoint else 0,
-        prefix.turns,
-        spelling.signs_prefix(options),
-    )
+    start, turns = len(checkpoint.messages) if checkpoint else 0, prefix.turns
     takes_document, takes_image = spelling.takes_document, spelling.takes_image
     calls: Sequence[WireCall] = ()
     results: Sequence[WireResult] = ()
@@ -86,7 +82,7 @@ def plan_conversation(
             end_user_turn()
             if (
                 0 < index == settled_end
-                and (signs_prefix or is_repeated)
+                and (is_repeated or prefix.has_begun)
                 and replays.is_between_runs
             ):
                 settled = prefix.settle()
@@ -128,7 +124,7 @@ def plan_conversation(
                     said += label_relocated_media(call.id, content)
         previous = type(message)
     end_user_turn()
-    digest = prefix.digest() if signs_prefix else None
+    digest = prefix.deferred_digest() if spelling.signs_prefix(options) else None
     return Conversation(turns, prefix.encoded, prefix.recent_items(), digest, replays.continues)
 
 

@@ -53,6 +53,17 @@ class Prefix(Generic[Turn]):
         """A digest of all that is sent before the current run."""
         return self._hash_to_end().hexdigest()[:DIGEST_LENGTH]
 
+    @property
+    def has_begun(self) -> bool:
+        return self._hash is not None
+
+    def deferred_digest(self) -> Callable[[], str]:
+        """`digest`, for when a reply turns out to need it. It holds only the turns not hashed."""
+        rest = Prefix(self._spell, self._signed_form, self._options, None)
+        rest.turns, rest._hash = self.turns[self._hashed : self.end], self._hash
+        rest.end = len(rest.turns)
+        return rest.digest
+
     def settle(self) -> Settled[Turn]:
         """From now on, all before the current run is only bytes."""
         hash = self._hash_to_end()

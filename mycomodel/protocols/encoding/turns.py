@@ -79,8 +79,8 @@ class Conversation(Struct, frozen=True):
     """Items that are already encoded, several in each `Raw`."""
     recent: list[Any]
     """The other items: at least the last three."""
-    prefix: str | None
-    """A digest of what is sent before the reply's run of turns, if the reply may be bound to it."""
+    prefix: Callable[[], str] | None
+    """Digests what is sent before the reply's run of turns, if the reply may be bound to that."""
     continues: str | None
     """Set if the history ends in an unfinished run of turns, which the reply continues."""
 

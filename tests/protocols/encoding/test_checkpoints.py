@@ -22,7 +22,7 @@ def encoded(using, messages, **options):
         request = using.request(messages, **options)
     except myco.GenerateError as error:
         return str(error)
-    return request.body, request._prefix, request._continues
+    return request.body, request._prefix and request._prefix(), request._continues
 
 
 def rounds(count, result="r"):

@@ -1,0 +1,40 @@
+"""The fields that `Chunk` lacks. Any object decodes as one, also an error or misplaced text."""
+
+from typing import Any
+
+from mycomodel.protocols.decoding.values import may_carry_output, unsupported_output
+from mycomodel.protocols.failures import classify, shapes
+from mycomodel_wire import completions as wire
+
+_NOT_METADATA = frozenset({"id", "object", "model", "obfuscation", "p", "choices", "usage"})
+_KNOWN_IN_CHUNK = _NOT_METADATA | {"created", "system_fingerprint", "service_tier", "provider"}
+_KNOWN_IN_CHOICE = frozenset({*wire.Choice.__struct_fields__, "content_filter_results"})
+_KNOWN_IN_DELTA = frozenset(
+    {*wire.Delta.__struct_fields__, "role", "executed_tools", "provider_metadata"}
+)
+
+
+def unknown_fields(chunk: dict[str, Any]) -> dict[str, Any]:
+    return {name: chunk[name] for name in chunk.keys() - _KNOWN_IN_CHUNK}
+
+
+def require_no_error(chunk: dict[str, Any]) -> None:
+    if chunk.keys() <= _KNOWN_IN_CHUNK and chunk.get("object") != "error":
+        return
+    scalars = {k: v for k, v in unknown_fields(chunk).items() if isinstance(v, str | int)}
+    if shapes.holds_error(chunk) or (not chunk.get("choices") and shapes.looks_like_error(scalars)):
+        raise classify.in_stream(chunk)
+
+
+def require_no_output(choice: dict[str, Any]) -> None:
+    """For a choice in which nothing was found."""
+    for fields, known in ((choice, _KNOWN_IN_CHOICE), (choice.get("delta"), _KNOWN_IN_DELTA)):
+        if fields and not fields.keys() <= known:
+            unread = {name: value for name, value in fields.items() if name not in known}
+            if may_carry_output(unread):
+                raise unsupported_output(f"text in an unknown field ({', '.join(unread)})")
+
+
+def metadata_of(chunk: dict[str, Any]) -> dict[str, Any]:
+    fields = ((name, value) for name, value in chunk.items() if name not in _NOT_METADATA)
+    return {name: value for name, value in fields if isinstance(value, (str, int, float))}
