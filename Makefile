@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-SDKS := anthropic openai
+SDKS := anthropic openai google-genai ollama botocore
 
 .PHONY: test demo test-live test-on test-lowest lint regen upgrade-schemas fuzz soak bench docs
 
@@ -39,6 +39,7 @@ lint: $(VENV)/.lint
 regen: $(VENV)/.regen
 	$(BIN)/python -m schemas $(addprefix --openapi ,$(OPENAPI))
 
+# Also needs npm, for one of the model tables.
 upgrade-schemas: $(VENV)/.regen
 	$(PIP) --upgrade $(SDKS)
 	$(BIN)/python -m schemas.pin $(SDKS)

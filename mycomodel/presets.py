@@ -60,7 +60,8 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     """Make a model for a well-known provider. Any setting overrides the preset's.
 
     The token is passed as `auth_token`, never read from the environment. Unless `thinking` is
-    given, the mode is the one in which this model takes an effort, here or in a call.
+    given, the mode is the one in which this model takes an effort, here or in a call. The
+    window comes from the catalogue.
 
     Raises:
         ModelCreationError: The provider is unknown, or a setting is missing or wrong.
@@ -83,9 +84,7 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     defaults: Any = _picked(given, _DEFAULT_OPTIONS)
     prompt, tools = given.get("system_prompt") or "", given.get("tools") or ()
     config = GenerativeModelConfig(spec, backend, prompt, tools, defaults or None)
-    if "thinking" not in given:
-        config = _ready_to_think(config)
-    return new(config, session=given.get("session"))
+    return new(_completed(config, given), session=given.get("session"))
 
 
 def _backend(preset: Provider, protocol: Protocol, given: dict[str, Any]) -> BackendConfig:
@@ -111,15 +110,18 @@ def _backend(preset: Provider, protocol: Protocol, given: dict[str, Any]) -> Bac
     return driver_for(protocol).backend(**fields)
 
 
-def _ready_to_think(config: GenerativeModelConfig) -> GenerativeModelConfig:
-    """Pick the mode that takes an effort. With none given, the model does as it would unasked."""
-    mode, backend = ThinkingMode.EFFORT, config.backend_config
-    if mode not in driver_for(config.model.protocol).rules.thinking_modes:
-        dialect = dialect_of(config)
+def _completed(config: GenerativeModelConfig, given: dict[str, Any]) -> GenerativeModelConfig:
+    """Fill in the window, and the mode that takes an effort, unless they were given."""
+    spec, backend, dialect = config.model, config.backend_config, dialect_of(config)
+    mode = spec.thinking if "thinking" in given else ThinkingMode.EFFORT
+    if "thinking" not in given and mode not in driver_for(spec.protocol).rules.thinking_modes:
         mode = dialect.thinking_mode
+        # With no effort given, the model is to do as it would unasked.
         if backend.effort is None and not dialect.thinks_unasked:
             backend = replace(backend, effort=Effort.OFF)
-    return replace(config, model=replace(config.model, thinking=mode), backend_config=backend)
+    window = given.get("context_window_tokens", dialect.context_window_tokens)
+    spec = replace(spec, thinking=mode, context_window_tokens=window)
+    return replace(config, model=spec, backend_config=backend)
 
 
 def _picked(given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:

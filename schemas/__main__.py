@@ -1,4 +1,4 @@
-"""Regenerate `schemas/*.json`, `schemas/skipped/` and `generated/mycomodel_wire`."""
+"""Regenerate the wire types and the model catalogue, with the files that they are made from."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from schemas import upstream
+from schemas import catalogue, upstream
 from schemas.selections import SELECTIONS
 from schemas.slicing import DriftError, slice_schemas
 
@@ -23,7 +23,7 @@ _GENERATOR_FLAGS = """
 
 def render(openapi_files: list[Path]) -> dict[str, str]:
     """The text of every file that we derive, by its path in the checkout."""
-    files = {}
+    files = catalogue.render()
     for selection in SELECTIONS:
         roots = upstream.roots_of(selection, openapi_files)
         schema, left_out = slice_schemas(selection, roots)

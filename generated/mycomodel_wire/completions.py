@@ -23,6 +23,7 @@ Tool: TypeAlias = FunctionTool | dict[str, Any]
 
 class TextPart(Struct, gc=False, kw_only=True, tag_field='type', tag='text'):
     text: str
+    cache_control: dict[str, Any] | UnsetType = UNSET
 
 
 class SystemMessage(Struct, gc=False, kw_only=True, tag_field='role', tag='system'):
@@ -46,7 +47,13 @@ class FilePart(Struct, gc=False, kw_only=True, tag_field='type', tag='file'):
     file: File
 
 
-UserPart: TypeAlias = TextPart | ImagePart | FilePart
+class DocumentPart(
+    Struct, gc=False, kw_only=True, tag_field='type', tag='document_url'
+):
+    document_url: str
+
+
+UserPart: TypeAlias = TextPart | ImagePart | FilePart | DocumentPart
 
 
 class UserMessage(Struct, gc=False, kw_only=True, tag_field='role', tag='user'):
@@ -120,9 +127,15 @@ class JsonSchema(Struct, gc=False, kw_only=True):
     strict: bool | UnsetType = UNSET
 
 
-class Format(Struct, gc=False, kw_only=True):
-    type: Literal['json_schema'] | UnsetType = 'json_schema'
+class Format(Struct, gc=False, kw_only=True, tag_field='type', tag='json_schema'):
     json_schema: JsonSchema
+
+
+class JsonMode(Struct, gc=False, kw_only=True, tag_field='type', tag='json_object'):
+    pass
+
+
+ResponseFormat: TypeAlias = Format | JsonMode
 
 
 class StreamOptions(Struct, gc=False, kw_only=True):
@@ -130,7 +143,8 @@ class StreamOptions(Struct, gc=False, kw_only=True):
 
 
 class ReasoningConfig(Struct, gc=False, kw_only=True):
-    effort: str
+    effort: str | UnsetType = UNSET
+    enabled: bool | UnsetType = UNSET
 
 
 class ThinkingDisabled(Struct, gc=False, kw_only=True):
@@ -157,9 +171,10 @@ class Request(Struct, gc=False, kw_only=True):
     tool_choice: Literal['none', 'auto', 'required'] | ChooseFunction | UnsetType = (
         UNSET
     )
-    response_format: Format | UnsetType = UNSET
+    response_format: ResponseFormat | UnsetType = UNSET
     stream_options: StreamOptions | UnsetType = UNSET
     random_seed: int | UnsetType = UNSET
+    chat_template_kwargs: dict[str, Any] | UnsetType = UNSET
     reasoning: ReasoningConfig | UnsetType = UNSET
     thinking: ThinkingDisabled | UnsetType = UNSET
 

@@ -1,1 +1,1 @@
-"""Facts about providers and their models. There is no translation and no I/O here."""
+"""Facts about providers and their models. There is no translation here."""

@@ -1,97 +1,201 @@
-"""The rules of model families, which hold on top of their provider's."""
+"""What the tables do not say about a family of models, by version.
 
-import re
+Each function changes the fields of a dialect, in which the catalogue's facts already stand.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from mycomodel.config import Dialect, Protocol, ThinkingMode
+from mycomodel.config import Effort, Protocol, ThinkingMode
+from mycomodel.providers.catalogue import ModelFacts
+from mycomodel.providers.names import ModelName
 from mycomodel.providers.table import GEMINI_STAND_IN, GENERIC, levels
 
-_LOW_TO_HIGH = levels("low medium high")
-_KIMI_ID = "functions.{name}:{serial}"
+Fields = dict[str, Any]
+
+KIMI_CALL_ID = "functions.{name}:{serial}"
+_CHAT = Protocol.OPENAI_COMPLETIONS
+_OPENAI_PROTOCOLS = (Protocol.OPENAI_RESPONSES, _CHAT)
+# An unknown host is most often a gateway that passes requests on as they are.
+_OPENAI_HOSTS = ("openai", "azure", GENERIC)
 
 
-class _Family(NamedTuple):
-    """What changes for the models that match; on some servers or one protocol only, if given."""
+class Deployment(NamedTuple):
+    """A model, on a host, over a protocol."""
 
-    models: str
-    changes: dict[str, Any]
-    servers: tuple[str, ...] = ()
-    protocol: Protocol | None = None
-
-
-def _claude(models: str, **changes: Any) -> _Family:
-    return _Family(f"{_CLAUDE}-{models}", changes, protocol=Protocol.ANTHROPIC_MESSAGES)
+    name: ModelName
+    provider: str
+    protocol: Protocol
+    facts: ModelFacts | None
 
 
-def _chat(models: str, *servers: str, **changes: Any) -> _Family:
-    return _Family(models, changes, servers, Protocol.OPENAI_COMPLETIONS)
+def apply_family_rules(fields: Fields, model: Deployment) -> None:
+    family = "mistral" if model.name.family.endswith("tral") else model.name.family
+    if rules := _RULES.get(family):
+        rules(fields, model)
 
 
-def _gpt(models: str, **changes: Any) -> _Family:
-    # An unknown host is most often a gateway that passes requests on as they are.
-    return _Family(models, changes, ("openai", "azure", GENERIC))
+def _claude(fields: Fields, model: Deployment) -> None:
+    name = model.name
+    fields["signs_thinking"] = True
+    fields["marks_cache"] = model.provider == "openrouter"
+    is_frontier = not name.line.isdisjoint({"fable", "mythos"})
+    if name.since(5, 1) if is_frontier else name.since(5, 5) and "haiku" not in name.line:
+        fields["forces_tools"] = False
+    if name.since(5, 6):
+        fields["efforts"] = _without(Effort.OFF, fields["efforts"])
+        fields["thinking_off"] = None
+    if model.protocol not in _OPENAI_PROTOCOLS:  # There a gateway translates the settings.
+        _claude_thinking(fields, model)
+        _claude_limits(fields, name)
 
 
-_CLAUDE = r"^(?!.*(distill|qwen|llama|gemma)).*claude"  # Not an open model named after it.
-_NO_MINOR = r"(?![-.][1-9]\b)"  # "opus-5" or "opus-5-20261001", but not "opus-5-5".
-_MISTRAL = r"(mi[sx]|magis|minis|codes|devs|pix|vox)tral"
-_GPT_3_OR_4 = r"^(ft:|chat)?gpt-[34]"
-_GPT_5_4_ON = r"gpt-(5\.[4-9]|[6-9])"
-
-# Every row that matches applies, in this order.
-_FAMILIES = (
-    _Family(_CLAUDE, {"signs_thinking": True}),
-    _claude("", thinking_mode=ThinkingMode.ADAPTIVE),
-    _claude(r"[a-z]+-(4[-.][5-9]\b|[5-9])", default_output_tokens=64_000),
-    _claude(
-        rf"(3|4([-.][15])?-[a-z]|[a-z]+-4([-.][15]\b|{_NO_MINOR}))",
-        thinking_mode=ThinkingMode.BUDGET,
-    ),
-    _claude(r"3(?![-.]7)", default_output_tokens=4096),
-    _claude(r"[a-z]+-4[-.]6\b", efforts=levels("low medium high max")),
-    _claude(r"[a-z]+-[5-9]", thinks_unasked=True),
-    _claude(rf"((opus|sonnet)-5{_NO_MINOR}|haiku-5[-.]5\b)", thinking_off="disabled"),
-    _claude(r"sonnet-5[-.]5\b", thinking_off="between_tools"),
-    _claude(r"((opus|sonnet)-5[-.]5|(fable|mythos)-5[-.][1-9])\b", forces_tools=False),
-    _gpt(r"^o[134]\b", efforts=_LOW_TO_HIGH),
-    _gpt(r"^gpt-5(?!\.)", efforts=levels("minimal low medium high")),
-    _gpt(r"^gpt-5\.1", efforts=levels("off low medium high")),
-    _gpt(r"^gpt-(5\.[2-9]|[6-9])", efforts=levels("off low medium high xhigh")),
-    _gpt(r"^gpt-(5\.[1-9]|[6-9])(?!.*(pro|codex|chat))", thinking_off="effort"),
-    _Family(
-        r"^gpt-(5\.[6-9]|[6-9])",
-        {"efforts": levels("off low medium high xhigh max")},
-        ("openai", "azure", GENERIC),
-        Protocol.OPENAI_RESPONSES,
-    ),
-    _gpt(r"^gpt-(5\.1.*codex|5.*-pro)", efforts=_LOW_TO_HIGH),
-    _gpt(r"^gpt-(5\.[2-9]|[6-9]).*codex", efforts=levels("low medium high xhigh")),
-    _gpt(r"^gpt-(5\.[2-9]|[6-9]).*-pro", efforts=levels("medium high xhigh")),
-    _gpt(_GPT_3_OR_4, efforts=()),
-    _Family(_GPT_3_OR_4, {"encrypts_reasoning": False}, ("openai", "azure")),
-    _Family("", {"least_output_tokens": 16}, ("openai", "azure"), Protocol.OPENAI_RESPONSES),
-    _Family("gpt-oss|grok", {"efforts": _LOW_TO_HIGH}),
-    _Family("grok.*non-reasoning", {"efforts": ()}),
-    _chat("llama", "groq", "cerebras", efforts=()),
-    _chat("qwen", "groq", thinking_off="effort"),
-    _chat(_GPT_5_4_ON, "openai", "azure", reasons_with_tools=False),
-    _chat("", "azure", "groq", "cerebras", reads_documents=False),
-    _chat(_MISTRAL, alternates=True, limit_field="max_tokens"),
-    _chat(_MISTRAL, "azure", asks_for_usage=False, efforts=levels("off high")),
-    _chat("kimi", call_id=_KIMI_ID),
-    _chat("", "kimi", call_id=_KIMI_ID),
-    _chat("kimi", GENERIC, reasoning_stand_in=" "),
-    _chat("deepseek", GENERIC, reasoning_stand_in=""),
-    _chat(r"gemini-[3-9]", GENERIC, signature_stand_in=GEMINI_STAND_IN),
-    _chat(r"gemini-2\.5-flash", "gemini", thinking_off="effort"),
-    _chat("^(?!.*(llama-4|vision|qwen(?!3-32b)))", "groq", reads_images=False),
-)
+def _claude_thinking(fields: Fields, model: Deployment) -> None:
+    name, facts, efforts = model.name, model.facts or ModelFacts(), fields["efforts"]
+    if name.before(4, 6) and not facts.adaptive:
+        fields["thinking_mode"] = ThinkingMode.BUDGET
+        fields["refused_thinking_mode"] = ThinkingMode.ADAPTIVE
+        fields["efforts"] = () if name.before(3, 7) else tuple(Effort)  # Each is a budget.
+    else:
+        fields["thinking_mode"] = ThinkingMode.ADAPTIVE
+        fields["refused_thinking_mode"] = ThinkingMode.BUDGET if name.since(4, 7) else None
+    can_stop = not efforts or Effort.OFF in efforts
+    fields["thinks_unasked"] = name.since(5) or not can_stop
+    # A model that thinks only when asked needs no switch.
+    fields["thinking_off"] = "disabled" if name.since(5) and efforts and can_stop else None
+    if facts.between_tools and name.before(5, 6):
+        fields["thinking_off"] = "between_tools"
+        fields["efforts"] = (Effort.OFF, *(_without(Effort.OFF, efforts) or ()))
 
 
-def family_rules(server: str, api_id: str, protocol: Protocol) -> Dialect:
-    changes: dict[str, Any] = {}
-    for family in _FAMILIES:
-        applies = family.protocol in (None, protocol) and server in (family.servers or (server,))
-        if applies and re.search(family.models, api_id.lower()):
-            changes |= family.changes
-    return Dialect(**changes)
+def _claude_limits(fields: Fields, name: ModelName) -> None:
+    if name.since(4, 7):
+        fields["sampling"] = "never"
+    elif name.version and fields["sampling"] == "always":
+        fields["sampling"] = "without_thinking"
+        fields["temperature_excludes_top_p"] = name.since(4, 5)
+    usual = 4096 if name.before(3, 7) else 64_000 if name.since(4, 5) else 32_000
+    fields["default_output_tokens"] = min(usual, fields["max_output_tokens"] or usual)
+    if name.before(4, 1):
+        fields["structured_output"] = "none"
+
+
+def _gpt(fields: Fields, model: Deployment) -> None:
+    name = model.name
+    if name.family == "gpt" and name.since(6, 2):
+        fields["prompt_place"] = "developer"  # Its `instructions` are never cached.
+    if model.provider not in _OPENAI_HOSTS:
+        return
+    if name.family == "gpt" and name.before(5):
+        fields["efforts"] = ()
+    if fields["efforts"] is None:
+        return
+    reasons = bool(fields["efforts"])
+    if model.provider != GENERIC:
+        fields["encrypts_reasoning"] = reasons
+    if reasons and "chat" not in name.line and fields["sampling"] == "always":
+        fields["sampling"] = "without_thinking"
+    can_stop = Effort.OFF in fields["efforts"]
+    fields["thinking_off"] = "effort" if can_stop else None
+    fields["thinks_unasked"] = reasons and (name.since(5, 5) or not can_stop)
+    if model.protocol is _CHAT:
+        fields["efforts"] = _without(Effort.MAX, fields["efforts"])
+        if name.family == "gpt" and name.since(5, 4) and model.provider != GENERIC:
+            fields["reasons_with_tools"] = False
+
+
+def _gpt_oss(fields: Fields, model: Deployment) -> None:
+    fields["efforts"] = levels("low medium high")
+    fields["thinking_off"] = None
+
+
+def _gemini(fields: Fields, model: Deployment) -> None:
+    name, on_vertex = model.name, model.provider == "vertex"
+    if model.provider == GENERIC and not name.before(3):
+        fields["signature_stand_in"] = GEMINI_STAND_IN
+    is_native = model.protocol is Protocol.GEMINI_GENERATE_CONTENT
+    if not (is_native or on_vertex or model.provider == "gemini"):
+        return
+    # The Developer API serves 2.5 Flash by a newer model, which cannot stop thinking.
+    can_stop = name.version == (2, 5) and (
+        "lite" in name.line or (on_vertex and "flash" in name.line)
+    )
+    fields["thinking_off"] = "effort" if can_stop else None
+    if name.before(2, 5) or (name.before(3) and name.line & {"tts", "image"}):
+        fields["efforts"], fields["thinking_off"] = (), None
+    elif fields["efforts"] is None and name.version:
+        fields["efforts"] = levels("low medium high")
+    if name.line.isdisjoint({"tts", "image"}):
+        fields["reads_audio"] = fields["reads_video"] = True  # The tables have gaps here.
+    if name.since(3, 6 if on_vertex else 5):
+        fields["sampling"] = "never"
+
+
+def _grok(fields: Fields, model: Deployment) -> None:
+    has_no_reasoning = "non" in model.name.line
+    if has_no_reasoning:
+        fields["efforts"] = ()
+    elif fields["efforts"] is None:
+        fields["efforts"] = levels("low medium high")
+    if model.provider == "xai" and model.name.since(4, 2) and not has_no_reasoning:
+        fields["unsupported_options"] += ("stop_sequences",)
+
+
+def _mistral(fields: Fields, model: Deployment) -> None:
+    if model.protocol is _CHAT:
+        fields |= {"alternates": True, "limit_field": "max_tokens"}
+        if model.provider == "azure":
+            fields["asks_for_usage"] = False
+            if fields["efforts"] is None:
+                fields["efforts"] = levels("off high")
+
+
+def _kimi(fields: Fields, model: Deployment) -> None:
+    if model.protocol is _CHAT:
+        fields["call_id"] = KIMI_CALL_ID
+        if model.provider == GENERIC:
+            fields["reasoning_stand_in"] = " "
+    if model.provider == "kimi":
+        if model.name.since(3):
+            fields["sampling"] = "never"
+        else:
+            fields["forces_tools"] = False
+
+
+def _deepseek(fields: Fields, model: Deployment) -> None:
+    if model.provider == GENERIC:
+        fields["reasoning_stand_in"] = ""
+    if model.provider == "deepseek":
+        if fields["efforts"] == ():
+            fields["forces_tools"] = True  # It is refused only while the model thinks.
+        if model.name.line.isdisjoint({"flash", "vision"}):
+            fields["reads_images"] = False
+
+
+def _llama(fields: Fields, model: Deployment) -> None:
+    if model.provider in ("groq", "cerebras"):
+        fields["efforts"] = ()
+
+
+def _qwen(fields: Fields, model: Deployment) -> None:
+    if model.provider == "groq":
+        fields["thinking_off"] = "effort"
+
+
+def _without(effort: Effort, efforts: tuple[Effort, ...] | None) -> tuple[Effort, ...] | None:
+    return efforts and tuple(level for level in efforts if level is not effort)
+
+
+_RULES: dict[str, Callable[[Fields, Deployment], None]] = {
+    "claude": _claude,
+    "gpt": _gpt,
+    "o": _gpt,
+    "gpt-oss": _gpt_oss,
+    "gemini": _gemini,
+    "grok": _grok,
+    "mistral": _mistral,
+    "kimi": _kimi,
+    "deepseek": _deepseek,
+    "llama": _llama,
+    "qwen": _qwen,
+}

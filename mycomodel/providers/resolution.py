@@ -1,12 +1,22 @@
-"""The dialect of one configuration: the provider's rules, then the model's, then the caller's."""
+"""The dialect of one configuration.
+
+Each layer changes the one before: what most servers accept, the provider, the catalogue, the
+model's family, the provider's protocol, and the caller's own `Dialect`.
+"""
 
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from mycomodel.config import BackendConfig, Dialect, GenerativeModelConfig, Protocol
+from mycomodel.config import BackendConfig, Dialect, Effort, GenerativeModelConfig, Protocol
 from mycomodel.errors import ModelCreationError
-from mycomodel.providers.families import family_rules
+from mycomodel.providers.catalogue import Match, look_up, rows_of
+from mycomodel.providers.families import Deployment, Fields, apply_family_rules
+from mycomodel.providers.names import ModelName, catalogue_id, parse_name
+from mycomodel.providers.routes import apply_route_rules
 from mycomodel.providers.table import COMPATIBLE, GENERIC, PROVIDERS, Provider, provider_at
+
+_CLOSED_FAMILIES = ("claude", "gpt", "o", "gemini", "grok")
+"""Their weights are not published, so any host is a way to their maker's own service."""
 
 
 def provider_of(backend: BackendConfig) -> Provider:
@@ -34,8 +44,56 @@ def dialect_of(config: GenerativeModelConfig) -> Dialect:
     )
 
 
-@lru_cache(maxsize=256)
+def is_listed(config: GenerativeModelConfig) -> bool:
+    provider, spec = provider_of(config.backend_config).name, config.model
+    return catalogue_id(provider, spec.base_model or spec.api_id) in rows_of(provider)
+
+
+@lru_cache(maxsize=1024)
 def _resolve(provider: str, api_id: str, protocol: Protocol, changes: Dialect | None) -> Dialect:
-    dialect = COMPATIBLE | Dialect(provider=provider) | PROVIDERS[provider].dialect
-    dialect |= family_rules(provider, api_id, protocol)
-    return dialect | changes if changes else dialect
+    row = PROVIDERS[provider]
+    fields: Fields = COMPATIBLE.given() | row.dialect.given() | {"provider": provider}
+    if protocol is Protocol.BEDROCK_CONVERSE:
+        from mycomodel.providers.converse import family_of  # Late, as the protocol itself is.
+
+        fields |= family_of(api_id).dialect.given()
+    name = parse_name(api_id)
+    # On a local server, a name is the user's own choice and tells nothing for certain.
+    match = look_up(provider, api_id, ask_maker=row.needs_token)
+    if match:
+        _apply_facts(fields, match, name)
+    apply_family_rules(fields, Deployment(name, provider, protocol, match.facts if match else None))
+    apply_route_rules(fields, provider, protocol)
+    return Dialect(**fields | (changes.given() if changes else {}))
+
+
+def _apply_facts(fields: Fields, match: Match, name: ModelName) -> None:
+    facts = match.facts
+    if match.same_line:
+        fields["reads_images"] = "image" in facts.media
+        fields["reads_audio"] = "audio" in facts.media
+        fields["reads_video"] = "video" in facts.media
+    if not match.same_host and name.family not in _CLOSED_FAMILIES:
+        # Limits, switches and options are the host's own. Only a model's levels travel with it.
+        if facts.efforts and Effort.OFF not in facts.efforts and fields["efforts"] is None:
+            fields["efforts"] = facts.efforts
+        return
+    if match.same_line and "pdf" not in facts.media:
+        fields["reads_documents"] = False
+    fields["context_window_tokens"], fields["max_output_tokens"] = facts.window, facts.output
+    fields["caps_output"] = match.listed and facts.output_agreed
+    if facts.efforts is not None:
+        fields["efforts"] = facts.efforts
+        if Effort.OFF not in facts.efforts:
+            fields["thinking_off"] = None
+        elif match.listed or (match.same_host and match.same_line):
+            fields["thinking_off"] = fields["thinking_off"] or "effort"
+    for feature in facts.refuses:
+        if feature == "forced_tools":
+            fields["forces_tools"] = False
+        elif feature == "sampling":
+            fields["sampling"] = "never"
+        elif feature != "output_schema":
+            fields["unsupported_options"] += (feature,)
+        elif match.same_line:
+            fields["structured_output"] = "none"

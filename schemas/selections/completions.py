@@ -4,13 +4,17 @@ from schemas.selection import ANY, INTEGER, OBJECT, STRING, Selection, Struct, U
 
 # What we send.
 
-TEXT = Struct("TextPart", "text", "text")
+TEXT = Struct("TextPart", "text", "text", overlay={"cache_control": OBJECT})  # For OpenRouter.
 USER_PART = Union(
     "UserPart",
     [
         TEXT,
         Struct("ImagePart", "", "image_url", {"image_url": Struct("ImageUrl", "url")}),
         Struct("FilePart", "", "file", {"file": Struct("File", "filename file_data")}),
+        # Mistral.
+        Struct(
+            "DocumentPart", tag="document_url", overlay={"document_url!": STRING}, upstream=False
+        ),
     ],
 )
 # Mistral.
@@ -70,13 +74,24 @@ REQUEST = Struct(
         "tools": Union("Tool", [FUNCTION_TOOL], passes_dicts=True),
         "messages": MESSAGE,
         "tool_choice": Struct("ChooseFunction", "", "function", CHOSEN),
-        "response_format": Struct("Format", "", "json_schema", JSON_SCHEMA),
+        "response_format": Union(
+            "ResponseFormat",
+            [
+                Struct("Format", "", "json_schema", JSON_SCHEMA),
+                Struct("JsonMode", "", "json_object"),
+            ],
+        ),
         "stream_options": Struct("StreamOptions", "include_usage"),
     },
     overlay={
         "random_seed": INTEGER,  # Mistral.
-        # OpenRouter.
-        "reasoning": Struct("ReasoningConfig", overlay={"effort!": STRING}, upstream=False),
+        "chat_template_kwargs": OBJECT,  # llama.cpp.
+        # OpenRouter takes `effort`, and Together `enabled`.
+        "reasoning": Struct(
+            "ReasoningConfig",
+            overlay={"effort": STRING, "enabled": {"type": "boolean"}},
+            upstream=False,
+        ),
         # DeepSeek, Kimi and Z.ai.
         "thinking": Struct("ThinkingDisabled", tag="disabled", upstream=False),
     },

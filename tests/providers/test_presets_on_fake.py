@@ -74,8 +74,9 @@ def connect(provider, name, api_id, **settings):
 def test_every_provider_is_covered():
     with pytest.raises(myco.ModelCreationError) as caught:
         myco.connect("?", "?")
-    assert f"The providers are: {', '.join(MODELS)}." in str(caught.value)
-    assert MODELS.keys() == SERVERS.keys() - {"generic"}
+    named = str(caught.value).partition("The providers are: ")[2].partition(".")[0].split(", ")
+    assert set(named) == SERVERS.keys() - {"generic"}
+    assert MODELS.keys() == set(named) - {"vertex", "bedrock"}  # Their protocols test these.
 
 
 @pytest.mark.parametrize(("name", "api_id", "settings"), CASES, ids=str)

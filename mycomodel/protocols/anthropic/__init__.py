@@ -38,7 +38,7 @@ DRIVER = Driver(
         thinking_modes=(ThinkingMode.NONE, ThinkingMode.ADAPTIVE, ThinkingMode.BUDGET),
         efforts=(Effort.LOW, Effort.MEDIUM, Effort.HIGH, Effort.XHIGH, Effort.MAX),
         has_other_efforts=False,
-        tools=ToolRules(has_root_unions=False),
+        tools=ToolRules(longest_name=128, has_root_unions=False),
     ),
     route=Route(_path),
     key_header="x-api-key",

@@ -86,7 +86,10 @@ def _tool(tool: Tool) -> wire.Tool:
 
 def _tool_choice(options: ResolvedOptions, thinking: object) -> wire.ToolChoice | UnsetType:
     if options.forces_a_call and isinstance(thinking, wire.ThinkingEnabled):
-        raise GenerateError("tool_choice cannot force a call while the model thinks on a budget")
+        raise GenerateError(
+            "tool_choice cannot force a call while the model thinks on a budget;"
+            " use the effort OFF, or 'auto'"
+        )
     choice, one_call = options.tool_choice, options.parallel_tool_calls is False or UNSET
     if isinstance(choice, ToolSpec):
         return wire.ChooseTool(name=choice.name, disable_parallel_tool_use=one_call)
@@ -101,11 +104,14 @@ def _thinking(
     options: ResolvedOptions, conversation: Conversation, max_tokens: int
 ) -> wire.ThinkingConfig | UnsetType:
     budgeted = options.spec.thinking is ThinkingMode.BUDGET
+    dialect, declined = options.dialect, options.thinking.declined
+    if budgeted and not declined and options.effort is None and dialect.thinks_unasked:
+        return UNSET
     # With a budget, an open tool loop that goes without its thinking is refused.
-    if options.thinking.declined or (budgeted and _loop_lacks_thinking(conversation.turns)):
-        if options.dialect.thinking_off == "between_tools":
+    if declined or (budgeted and _loop_lacks_thinking(conversation.turns)):
+        if dialect.thinking_off == "between_tools":
             return wire.ThinkingBetweenTools()
-        return wire.ThinkingDisabled() if options.dialect.thinking_off else UNSET
+        return wire.ThinkingDisabled() if dialect.thinking_off else UNSET
     if not budgeted:
         return wire.ThinkingAdaptive(display="summarized")
     if max_tokens <= _LEAST_BUDGET:

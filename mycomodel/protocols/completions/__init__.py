@@ -14,7 +14,7 @@ DRIVER = Driver(
         options=frozenset(
             {"system_prompt", "tools", "tool_choice", "effort", "output_schema"}
             | {"max_output_tokens", "temperature", "top_p", "stop_sequences"}
-            | {"parallel_tool_calls", "logprobs", "seed"}
+            | {"parallel_tool_calls", "logprobs", "seed", "cache"}
         ),
         reserved_fields=frozenset({"model", "messages", "tools"}),
         limit_fields=(("max_tokens",), ("max_completion_tokens",)),

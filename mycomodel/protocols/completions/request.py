@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 
 from mycomodel.errors import GenerateError
+from mycomodel.protocols.completions.caching import cache_mark, with_cache_marks
 from mycomodel.protocols.encoding.options import OUTPUT_NAME, ResolvedOptions
 from mycomodel.protocols.encoding.schemas import openai_schema
 from mycomodel.protocols.encoding.thinking import openai_effort
@@ -15,11 +16,14 @@ from mycomodel_wire import completions as wire
 
 def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.Request:
     system = [wire.SystemMessage(content=options.system_prompt)] if options.system_prompt else []
+    recent = conversation.recent
+    if mark := cache_mark(options):
+        system, recent = with_cache_marks(system, mark), with_cache_marks(recent, mark)
     request = wire.Request(
         model=options.spec.api_id,
         stream=True,
         tools=[_tool(tool) for tool in options.tools] or UNSET,
-        messages=[*system, *conversation.earlier, *conversation.recent],
+        messages=[*system, *conversation.earlier, *recent],
         tool_choice=_tool_choice(options),
         response_format=_format(options),
         stop=options.stop_sequences,
@@ -57,8 +61,17 @@ def _set_reasoning(request: wire.Request, options: ResolvedOptions) -> None:
     if options.thinking.off_switch == "disabled":
         request.thinking = wire.ThinkingDisabled()
         return
+    if dialect.thinking_off == "flag" and (options.thinking.declined or options.effort):
+        request.reasoning = wire.ReasoningConfig(enabled=not options.thinking.declined)
+        if options.thinking.declined:
+            return
     effort = openai_effort(options.thinking)
     if options.tools and not dialect.reasons_with_tools:
+        if not dialect.thinking_off:
+            raise GenerateError(
+                f"this model takes no tools over {options.spec.protocol};"
+                " use the protocol openai-responses"
+            )
         if effort not in (UNSET, "none"):
             raise GenerateError(
                 f"this model cannot both reason and use tools over {options.spec.protocol};"
@@ -71,8 +84,10 @@ def _set_reasoning(request: wire.Request, options: ResolvedOptions) -> None:
         request.reasoning_effort = effort
 
 
-def _format(options: ResolvedOptions) -> wire.Format | UnsetType:
+def _format(options: ResolvedOptions) -> wire.ResponseFormat | UnsetType:
     if options.output_schema is None:
         return UNSET
+    if options.dialect.structured_output == "json_mode":
+        return wire.JsonMode()
     schema, strict = options.adapted_schema(openai_schema)
     return wire.Format(json_schema=wire.JsonSchema(name=OUTPUT_NAME, schema=schema, strict=strict))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
-from mycomodel._util.media import PDF
+from mycomodel._util.media import PDF, Source
 from mycomodel.config import Dialect
 from mycomodel.messages import Piece
 from mycomodel.protocols.completions.reasoning import add_reasoning
@@ -34,7 +34,7 @@ def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.Me
             if turn.content:
                 if turn.results and dialect.alternates:
                     messages.append(_assistant(_BRIDGE, (), dialect))
-                content = join_text(turn.content) or list(map(_part, turn.content))
+                content = join_text(turn.content) or [_part(b, dialect) for b in turn.content]
                 messages.append(wire.UserMessage(content=content))
         elif turn.layout is None:
             messages.append(_assistant(turn.text, turn.calls, dialect))
@@ -43,9 +43,14 @@ def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.Me
     return messages
 
 
+def _takes_document(source: Source, options: ResolvedOptions) -> bool:
+    fetches = options.dialect.document_part == "document_url"
+    return source.media_type == PDF and (fetches or not source.url)
+
+
 SPELLING = Spelling(
     spell=spell_turns,
-    takes_document=lambda source, _: source.media_type == PDF and not source.url,
+    takes_document=_takes_document,
     result_holds_media=lambda *_: False,
     signs_prefix=lambda _: True,  # Any name may stand for Claude behind a gateway.
     signed_form=lambda lines: lines.replace(b'],"content":null', b"]"),
@@ -59,11 +64,13 @@ def _result(result: WireResult) -> wire.ToolMessage:
     return wire.ToolMessage(tool_call_id=result.call.id, content=text)
 
 
-def _part(block: Prepared) -> wire.UserPart:
+def _part(block: Prepared, dialect: Dialect) -> wire.UserPart:
     if isinstance(block, str):
         return wire.TextPart(text=block)
-    if block.is_image:
+    if block.is_image or dialect.document_part == "image_url":
         return wire.ImagePart(image_url=wire.ImageUrl(url=block.source.as_url()))
+    if dialect.document_part == "document_url":
+        return wire.DocumentPart(document_url=block.source.as_url())
     return wire.FilePart(file=wire.File(filename=block.filename, file_data=block.source.as_url()))
 
 

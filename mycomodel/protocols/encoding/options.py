@@ -12,6 +12,11 @@ from mycomodel._util.headers import checked_headers
 from mycomodel._util.type_checks import member_of
 from mycomodel.config import Dialect, Effort, ModelSpec, Options, ThinkingMode
 from mycomodel.errors import GenerateError
+from mycomodel.protocols.encoding.model_limits import (
+    check_forced_call,
+    check_sampling,
+    prompt_for_schema,
+)
 from mycomodel.protocols.encoding.thinking import ThinkingPlan, plan_thinking
 from mycomodel.protocols.encoding.tools import (
     ToolChoice,
@@ -28,6 +33,8 @@ T = TypeVar("T")
 
 OUTPUT_NAME = "output"
 """The name that some protocols want for an output schema."""
+# llama.cpp reads this beside the fields of any protocol.
+_TEMPLATE_OFF = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 class RequestRules(Struct, frozen=True, kw_only=True):
@@ -119,10 +126,22 @@ def resolve_options(defaults: ResolvedOptions, options: Options) -> ResolvedOpti
     resolved, rules, dialect = overlay_options(defaults, options), defaults.rules, defaults.dialect
     if rules.requires_limit and not resolved.max_output_tokens:
         resolved.max_output_tokens = dialect.default_output_tokens
+    if dialect.caps_output and resolved.max_output_tokens and dialect.max_output_tokens:
+        resolved.max_output_tokens = min(resolved.max_output_tokens, dialect.max_output_tokens)
     resolved.thinking = plan_thinking(
         resolved.spec.thinking, resolved.effort, dialect, rules.efforts, rules.has_other_efforts
     )
     _resolve_tools(resolved)
+    if resolved.temperature is not UNSET or resolved.top_p is not UNSET:
+        check_sampling(
+            resolved.temperature, resolved.top_p, resolved.spec.thinking, resolved.thinking, dialect
+        )
+    if resolved.output_schema is not None:
+        resolved.system_prompt = prompt_for_schema(
+            resolved.system_prompt, resolved.output_schema, dialect, resolved.spec.protocol
+        )
+    if resolved.thinking.off_switch == "template":
+        resolved.extra_body = deep_merge(_TEMPLATE_OFF, resolved.extra_body)
     return resolved
 
 
@@ -130,9 +149,8 @@ def _resolve_tools(options: ResolvedOptions) -> None:
     dialect = options.dialect
     if options.tool_choice is not UNSET:
         options.tool_choice = resolve_choice(options.tool_choice, options.tools)
-        may_think = options.thinking.off_switch != "disabled"
-        if options.forces_a_call and may_think and not dialect.forces_tools:
-            raise GenerateError("tool_choice cannot force a call while this model may think")
+        if options.forces_a_call:
+            check_forced_call(options.thinking, dialect)
     options.promised_choice = options.tool_choice
     options.tools, options.tool_choice = adapt_choice(
         options.tools, options.tool_choice, dialect.ignored_choices
@@ -171,7 +189,7 @@ def _read(name: str, given: object, defaults: ResolvedOptions) -> object:
             raise GenerateError(f"{defaults.spec.protocol} has no {name}")
     elif name in defaults.dialect.unsupported_options and not asks_nothing:
         place = f"{defaults.dialect.provider} over {defaults.spec.protocol}"
-        raise GenerateError(f"this model has no {name} on {place}")
+        raise GenerateError(f"this model has no {name} on {place}; leave the option out")
     return value
 
 

@@ -6,13 +6,14 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from mycomodel.config import Dialect, Effort, ThinkingMode
+from mycomodel.errors import GenerateError
 
 _RANK = {effort: rank for rank, effort in enumerate(Effort)}
 
 
 class ThinkingPlan(Struct, frozen=True, kw_only=True):
     declined: bool = True
-    """The caller wants no thinking."""
+    """The caller wants no thinking, or the model cannot be asked for any."""
     off_switch: str | None = None
     """How to switch thinking off, if it is declined and the model has a way."""
     level: Effort | None = None
@@ -26,9 +27,14 @@ def plan_thinking(
     usual_levels: Sequence[Effort],
     has_other_levels: bool,
 ) -> ThinkingPlan:
-    declined = mode is ThinkingMode.NONE or effort is Effort.OFF
+    declined = mode is ThinkingMode.NONE or effort is Effort.OFF or dialect.efforts == ()
+    if not declined and mode is dialect.refused_thinking_mode:
+        raise GenerateError(
+            f"this model has no {mode.name} thinking; use ThinkingMode.{dialect.thinking_mode.name}"
+        )
     level = None
-    if mode is not ThinkingMode.NONE and effort and not (declined and dialect.efforts == ()):
+    has_levels = dialect.efforts not in ((), (Effort.OFF,))
+    if mode is not ThinkingMode.NONE and effort and (has_levels or (declined and dialect.efforts)):
         own = [each for each in dialect.efforts or () if has_other_levels or each in usual_levels]
         level = nearest_level(effort, own or usual_levels)
     off_switch = dialect.thinking_off if declined else None

@@ -22,14 +22,18 @@ def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.
     )
     if options.logprobs is not UNSET:
         include.append("message.output_text.logprobs")
+    items, instructions = conversation.earlier + conversation.recent, options.system_prompt
+    if instructions and options.dialect.prompt_place == "developer":
+        items.insert(0, wire.Message(role="developer", content=instructions))
+        instructions = ""
     return wire.Request(
         model=options.spec.api_id,
         stream=True,
         store=False,
         include=include or UNSET,
-        instructions=options.system_prompt or UNSET,
+        instructions=instructions or UNSET,
         tools=[_tool(tool) for tool in options.tools] or UNSET,
-        input=conversation.earlier + conversation.recent,
+        input=items,
         tool_choice=_tool_choice(options),
         reasoning=_reasoning(options),
         text=_text(options),

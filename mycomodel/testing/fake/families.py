@@ -53,3 +53,19 @@ def is_mistral(model: str) -> bool:
 def is_kimi_k2(model: str) -> bool:
     """Whether it is of the Kimi K2 family, wherever it is hosted."""
     return "kimi-k2" in model.lower()
+
+
+def is_text_only(server: str, model: str) -> bool:
+    """Whether the server refuses a list of content parts for this model."""
+    if server == "deepseek":
+        return "flash" not in model
+    return server == "zai" and model == "glm-5.3"
+
+
+def always_reasons(model: str) -> bool:
+    """Whether the model is known to refuse every way of switching thinking off."""
+    if family := claude(model):
+        return family.frontier or family.version >= (5, 6 if family.line == "haiku" else 5)
+    if (gpt := version(model, "gpt-")) >= (6, 0):
+        return "astra" in model or ("sol" in model and gpt >= (6, 1))
+    return "gpt-oss" in model

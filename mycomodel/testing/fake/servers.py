@@ -16,9 +16,9 @@ class Server:
     # What it takes on Chat Completions.
     openai: bool = False  # runs OpenAI's own validation
     local: bool = False  # renders the model's chat template, and so enforces the template's rules
-    text_only: bool = False
     images_in_results: bool = False
-    files: bool = True
+    pdfs: Literal["file", "image_url", "document_url", None] = "file"  # the part that holds one
+    json_schemas: bool = True
     efforts: frozenset[str] = EFFORTS
     refuses_reasoning_content: bool = False
 
@@ -47,12 +47,18 @@ SERVERS = {
         Server(
             name="azure",
             openai=True,
-            files=False,
+            pdfs=None,
             efforts=_OPENAI_CHAT_EFFORTS,
             reasoning=None,
             blobs="always",
         ),
-        Server(name="gemini", error_shape="listed", reasoning=None, reasoning_counted_apart=True),
+        Server(
+            name="gemini",
+            pdfs="image_url",
+            error_shape="listed",
+            reasoning=None,
+            reasoning_counted_apart=True,
+        ),
         Server(
             name="openrouter",
             error_shape="numeric",
@@ -62,7 +68,8 @@ SERVERS = {
         ),
         Server(
             name="deepseek",
-            text_only=True,
+            pdfs=None,
+            json_schemas=False,
             efforts=frozenset({"low", "medium", "high", "max"}),
             blobs="never",
         ),
@@ -71,8 +78,8 @@ SERVERS = {
         ),
         Server(
             name="mistral",
+            pdfs="document_url",
             error_shape="flat",
-            efforts=frozenset({"none", "high"}),
             reasoning="parts",
             usage_unasked=True,
         ),
@@ -86,13 +93,18 @@ SERVERS = {
             usage_unasked=True,
         ),
         Server(name="kimi", efforts=EFFORTS - {"none"}, usage_place="choice"),
-        Server(name="zai"),
+        Server(name="zai", json_schemas=False),
         Server(name="vertex", error_shape="listed", reasoning=None, reasoning_counted_apart=True),
         Server(name="bedrock"),
         Server(
-            name="ollama", local=True, images_in_results=True, reasoning="reasoning", blobs="never"
+            name="ollama",
+            pdfs=None,
+            local=True,
+            images_in_results=True,
+            reasoning="reasoning",
+            blobs="never",
         ),
-        Server(name="llamacpp", local=True, images_in_results=True, blobs="never"),
+        Server(name="llamacpp", pdfs=None, local=True, images_in_results=True, blobs="never"),
         Server(name="vllm", local=True, reasoning="reasoning", blobs="never"),
         Server(name="lmstudio", local=True, blobs="never"),
     )

@@ -59,7 +59,7 @@ def test_a_budget_stays_below_the_limit():
         (None, "m", "max", {"reasoning_effort": "xhigh"}),
         ("openai", "gpt-5.6", "minimal", {"reasoning_effort": "low"}),
         ("openai", "o3", "off", {"reasoning_effort": "low"}),
-        ("openai", "gpt-5.3-codex", "off", {"reasoning_effort": "low"}),
+        ("openai", "gpt-5.2-codex", "off", {"reasoning_effort": "low"}),
         ("openai", "gpt-4o", "off", {}),
         ("groq", "qwen/qwen3-32b", "off", {"reasoning_effort": "none"}),
         ("openrouter", "m", "high", {"reasoning": {"effort": "high"}}),
@@ -84,7 +84,9 @@ def test_responses_effort():
 
 
 def test_recent_gpt_models_do_not_reason_with_tools_on_chat():
-    model = codec(COMPLETIONS, base_url=OPENAI, api_id="gpt-6", thinking="effort", tools=[WEATHER])
+    model = codec(
+        COMPLETIONS, base_url=OPENAI, api_id="gpt-6-sol", thinking="effort", tools=[WEATHER]
+    )
     assert sent(model, ASK)["reasoning_effort"] == "none"
     with pytest.raises(myco.GenerateError, match="openai-responses"):
         sent(model, ASK, effort="high")
@@ -198,7 +200,7 @@ def test_options_override_and_do_not_stick(protocol):
         (COMPLETIONS, {}, {"tool_choice": "wether"}, "not one of the tools"),
         (
             COMPLETIONS,
-            {"dialect": "kimi", "thinking": "effort"},
+            {"dialect": "kimi", "api_id": "kimi-k2.6", "thinking": "effort"},
             {"tool_choice": "required"},
             "force",
         ),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import mycomodel as myco
+from mycomodel.providers.capabilities import capabilities_of
 from mycomodel.providers.table import PROVIDERS
 from mycomodel.testing import histories
 from schemas import upstream
@@ -39,6 +40,7 @@ def validator(protocol):
 
 def without_overlays(protocol, body):
     """Undo just what `schemas/selections` declares to be ours."""
+    body.pop("chat_template_kwargs", None)
     if protocol is ANTHROPIC:
         return {name: value for name, value in body.items() if name not in ("temperature", "top_p")}
     for item in body.get("input", ()):
@@ -50,6 +52,8 @@ def without_overlays(protocol, body):
                 message.pop(name, None)
             for call in message.get("tool_calls", ()):
                 call.pop("extra_content", None)
+        elif isinstance(parts := message["content"], list):
+            message["content"] = [part for part in parts if part["type"] != "document_url"]
     added = ("reasoning", "thinking") if protocol is COMPLETIONS else ()
     return {name: value for name, value in body.items() if name not in added}
 
@@ -75,6 +79,8 @@ OPTIONS = st.fixed_dictionaries(
 def test_any_request_fits(protocol, messages, options, dialect, data):
     modes = ["none", "adaptive", "budget"] if protocol is ANTHROPIC else ["none", "effort"]
     model = codec(protocol, dialect=dialect, thinking=data.draw(st.sampled_from(modes)))
+    if not capabilities_of(model.config).structured_output:
+        options.pop("output_schema", None)
     messages = answered(model, [*messages, *ASK], streams.reasoned_call(protocol))
     validator(protocol).validate(without_overlays(protocol, sent(model, messages, **options)))
 

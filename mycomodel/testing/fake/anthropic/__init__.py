@@ -4,14 +4,23 @@ from mycomodel.config import Protocol
 from mycomodel.testing.fake.anthropic import rules
 from mycomodel.testing.fake.anthropic.reply import MessagesReply
 from mycomodel.testing.fake.error_bodies import anthropic_error
-from mycomodel.testing.fake.wire import Wire, by_suffix
+from mycomodel.testing.fake.request import Request
+from mycomodel.testing.fake.seals import Chain, Notary
+from mycomodel.testing.fake.servers import Server
+from mycomodel.testing.fake.wire import Target, Wire, by_suffix
+
+
+def _check(request: Request, target: Target, server: Server, notary: Notary) -> Chain:
+    body = request.body
+    if server.local:  # These take their own fields beside the protocol's.
+        body = {name: value for name, value in body.items() if name != "chat_template_kwargs"}
+    return rules.check(body, request.headers, notary, counting=bool(target.query))
+
 
 WIRE = Wire(
     protocol=Protocol.ANTHROPIC_MESSAGES,
     target=by_suffix(generate="/v1/messages", count="/v1/messages/count_tokens"),
-    check=lambda request, target, _, notary: rules.check(
-        request.body, request.headers, notary, counting=bool(target.query)
-    ),
+    check=_check,
     reply=MessagesReply,
     error=lambda _, error: (anthropic_error(error.status, error.message, error.code), {}),
     id_header="request-id",

@@ -16,7 +16,7 @@ from mycomodel.testing.fake.checks import (
     require,
     subschemas,
 )
-from mycomodel.testing.fake.families import Claude, claude
+from mycomodel.testing.fake.families import Claude, always_reasons, claude
 
 OLD_VERSION, NEW_VERSION = "2023-06-01", "2026-10-21"
 
@@ -78,6 +78,8 @@ def check_params(body: Json, headers: Mapping[str, str], *, counting: bool) -> N
     if model := claude(body["model"]):
         _check_model_limits(body, model)
         _check_model_thinking(body, model)
+    elif "kimi-k2.7-code" in body["model"]:
+        require(thinking_type(body) != "disabled", "thinking.type", "cannot be disabled")
 
 
 def _check_tools(body: Json) -> None:
@@ -88,7 +90,7 @@ def _check_tools(body: Json) -> None:
         if tool.get("type") not in (None, "custom"):
             continue
         has_only(tool, where, {"name": str, "input_schema": dict}, _TOOL_EXTRAS)
-        check_tool_name(tool["name"], where)
+        check_tool_name(tool["name"], where, longest=128)
         schema = tool["input_schema"]
         require(schema.get("type") == "object", where, "input_schema must be of type 'object'")
         combined = schema.keys() & {"oneOf", "anyOf", "allOf"}
@@ -184,11 +186,12 @@ def _check_model_limits(body: Json, model: Claude) -> None:
     elif model.version >= (4, 5):
         both = "temperature" in body and "top_p" in body
         require(not both, "top_p", "cannot be given together with `temperature`")
-    never_forced = model.version >= (5, 1) if model.frontier else model in _ALWAYS_THINKING_MAINLINE
+    never_forced = model.version >= (5, 1) if model.frontier else _is_late_opus_or_sonnet(model)
     require(not (never_forced and _forces_tool(body)), "tool_choice", "this model cannot be forced")
 
 
-_ALWAYS_THINKING_MAINLINE = (Claude("opus", (5, 5)), Claude("sonnet", (5, 5)))
+def _is_late_opus_or_sonnet(model: Claude) -> bool:
+    return model.line in ("opus", "sonnet") and model.version >= (5, 5)
 
 
 def _check_model_thinking(body: Json, model: Claude) -> None:
@@ -200,11 +203,7 @@ def _check_model_thinking(body: Json, model: Claude) -> None:
         "enabled": model.version <= (4, 6),
         "adaptive": model.version >= (4, 6),
         "between_tools": model == Claude("sonnet", (5, 5)) and not above_high,
-        "disabled": not (
-            model.frontier
-            or model in _ALWAYS_THINKING_MAINLINE
-            or (thinks_when_pressed and above_high)
-        ),
+        "disabled": not (always_reasons(body["model"]) or (thinks_when_pressed and above_high)),
     }
     kind = thinking_type(body)
     require(supported[kind], "thinking.type", f"{kind!r} is not supported by this model")

@@ -1,5 +1,6 @@
 """Chat Completions: the rules for everything in a request but the messages."""
 
+import re
 from collections.abc import Set
 
 from mycomodel.testing.fake.checks import (
@@ -11,8 +12,9 @@ from mycomodel.testing.fake.checks import (
     has,
     require,
 )
-from mycomodel.testing.fake.families import is_mistral, is_openai_reasoner, version
+from mycomodel.testing.fake.families import always_reasons, is_mistral, is_openai_reasoner, version
 from mycomodel.testing.fake.responses.rules import check_openai_effort, check_output_format
+from mycomodel.testing.fake.responses.schemas import check_loose_schema
 from mycomodel.testing.fake.servers import EFFORTS, Server
 
 _COMMON: Fields = {
@@ -68,9 +70,11 @@ def check_params(body: Json, server: Server) -> None:
     form = body.get("response_format") or {"type": "text"}
     known = form.get("type") in ("text", "json_object", "json_schema")
     require(known, "response_format", "unknown type")
+    available = form["type"] != "json_schema" or server.json_schemas
+    require(available, "response_format", "This response_format type is unavailable now")
     if form["type"] == "json_schema" and server.openai:
         has(form, "response_format", {"json_schema": dict})
-        check_output_format(form["json_schema"], "response_format.json_schema")
+        check_output_format(form["json_schema"], "response_format.json_schema", body["model"])
 
 
 def _check_openai(body: Json) -> None:
@@ -97,6 +101,8 @@ def _check_tools(body: Json, server: Server) -> None:
             has(tool, where, {"function": dict})
             has(tool["function"], where, {"name": str}, {"description": str, "parameters": dict})
             check_tool_name(tool["function"]["name"], where)
+            if server.openai:
+                check_loose_schema(tool["function"].get("parameters"), where)
             names.append(tool["function"]["name"])
     choice = body.get("tool_choice")
     if isinstance(choice, dict) and choice.get("type") == "function":
@@ -108,18 +114,45 @@ def _check_tools(body: Json, server: Server) -> None:
     if choice is not None and server.openai:
         require(body.get("tools"), "tool_choice", "is only allowed when 'tools' are specified")
     if choice == "required":
-        refused = server.name == "kimi" or (server.name == "deepseek" and not thinking_is_off(body))
+        is_k2 = server.name == "kimi" and version(body["model"], "kimi-k") < (3, 0)
+        thinks = not thinking_is_off(body) and body["model"] != "deepseek-chat"
+        refused = is_k2 or (server.name == "deepseek" and thinks)
         require(not refused, "tool_choice", "'required' is not supported")
 
 
 def _check_effort(body: Json, server: Server) -> None:
     model = body["model"]
-    levels = server.efforts
-    if (server.name == "groq" and "gpt-oss" in model) or version(model, "grok-") == (4, 5):
-        levels = frozenset({"low", "medium", "high"})
+    levels = _levels(server, model)
+    cannot_stop = _is_new_glm(server, model) or (server.name == "kimi" and "k2.7-code" in model)
+    require(not (cannot_stop and thinking_is_off(body)), "thinking", "cannot be disabled")
     if (effort := body.get("reasoning_effort")) is not None:
         require(effort in levels, "reasoning_effort", f"must be one of {sorted(levels)}")
         both = server.name == "kimi" and "thinking" in body
         require(not both, "reasoning_effort", "cannot be given together with 'thinking'")
     nested = (body.get("reasoning") or {}).get("effort")
     require(nested is None or nested in EFFORTS, "reasoning.effort", "unknown level")
+    is_mandatory = server.name == "openrouter" and always_reasons(model)
+    require(not (is_mandatory and nested == "none"), "reasoning", "Reasoning is mandatory")
+
+
+def _is_new_glm(server: Server, model: str) -> bool:
+    return server.name == "zai" and version(model, "glm-") >= (5, 3)
+
+
+def _levels(server: Server, model: str) -> Set[str]:
+    if server.name == "mistral":
+        if model.startswith("ministral"):
+            return set()
+        if re.match("mistral-large-(4|latest)", model):
+            return {"low", "medium", "high"}
+        if not re.match("mistral-[5-9]|.*(glm|deepseek)", model):
+            return {"none", "high"}
+    if (server.name == "groq" and "gpt-oss" in model) or version(model, "grok-") == (4, 5):
+        return {"low", "medium", "high"}
+    if server.name == "xai" and model.startswith(("grok-4.20", "grok-build-0")):
+        return set()
+    if _is_new_glm(server, model) or (server.name == "kimi" and "kimi-k3" in model):
+        return {"low", "high", "max"}
+    if server.name == "gemini" and version(model, "gemini-") >= (3, 7):
+        return {"low", "medium", "high", "xhigh"}
+    return server.efforts

@@ -15,7 +15,7 @@ from mycomodel.testing.fake.checks import (
 )
 from mycomodel.testing.fake.completions.params import check_params, forbid_extras
 from mycomodel.testing.fake.completions.reasoning import follow_reasoning
-from mycomodel.testing.fake.families import claude, is_kimi_k2, is_mistral
+from mycomodel.testing.fake.families import claude, is_kimi_k2, is_mistral, is_text_only
 from mycomodel.testing.fake.seals import Chain, Notary
 from mycomodel.testing.fake.servers import Server
 
@@ -36,6 +36,14 @@ def check(body: Json, server: Server, notary: Notary) -> Chain:
     require(messages, "messages", "must not be empty")
     for index, message in enumerate(messages):
         _check_message(message, f"messages[{index}]", server, model)
+    parts = [
+        part
+        for each in messages
+        if isinstance(each.get("content"), list)
+        for part in each["content"]
+    ]
+    marks = sum("cache_control" in part for part in parts)
+    require(marks <= 4 or not claude(model), "messages", "at most 4 blocks may have cache_control")
     _check_pairs(messages)
     _check_call_ids(messages, server, model)
     _check_role_order([message["role"] for message in messages], server, model)
@@ -65,7 +73,7 @@ def _check_message(message: Json, where: str, server: Server, model: str) -> Non
         if role == "tool":
             has(message, where, {"tool_call_id": str})
     if isinstance(content, list):
-        require(not server.text_only, f"{where}.content", "must be a string")
+        require(not is_text_only(server.name, model), f"{where}.content", "must be a string")
         for index, part in enumerate(content):
             _check_part(part, f"{where}.content[{index}]", role, server, model)
     if claude(model) and (role == "user" or (role == "assistant" and content)):
@@ -85,7 +93,8 @@ def _check_part(part: Json, where: str, role: str, server: Server, model: str) -
     has(part, where, {"type": str})
     kind = part["type"]
     if kind == "text":
-        has(part, where, {"text": str})
+        has(part, where, {"text": str}, {"cache_control": dict})
+        require(part["text"] or "cache_control" not in part, where, "empty text cannot be cached")
     elif kind == "image_url":
         has(part, where, {"image_url": dict})
         has(part["image_url"], f"{where}.image_url", {"url": str})
@@ -93,9 +102,17 @@ def _check_part(part: Json, where: str, role: str, server: Server, model: str) -
         require(placed, where, "Image URLs are only allowed for messages with role 'user'")
         blind = server.name == "groq" and "gpt-oss" in model
         require(not blind, where, "this model does not take images")
-        check_image_url(part["image_url"]["url"], where)
+        url = part["image_url"]["url"]
+        if server.name == "ollama":
+            is_inline = url.startswith("data:") and not url.startswith("data:image/gif")
+            require(is_inline, where, "invalid image input")
+        if not (server.pdfs == "image_url" and url.startswith("data:application/pdf;base64,")):
+            check_image_url(url, where)
+    elif kind == "document_url":
+        require(server.pdfs == kind and role == "user", where, "unknown part type 'document_url'")
+        has(part, where, {"document_url": str})
     elif kind == "file":
-        require(server.files and role == "user", where, "file parts are not supported here")
+        require(server.pdfs == kind and role == "user", where, "file parts are not supported here")
         has(part, where, {"file": dict})
         if "file_id" not in part["file"]:
             has(part["file"], f"{where}.file", {"filename": str, "file_data": str})
@@ -104,7 +121,7 @@ def _check_part(part: Json, where: str, role: str, server: Server, model: str) -
         require(own, where, "unknown part type 'thinking'")
         has(part, where, {"thinking": list})
     else:
-        others = ("refusal", "input_audio", "document_url")
+        others = ("refusal", "input_audio")
         require(kind in others, where, f"unknown part type {kind!r}")
 
 

@@ -1,5 +1,6 @@
 """OpenAI Responses: what a request may hold."""
 
+import re
 from itertools import groupby
 
 from mycomodel.testing.fake.checks import (
@@ -10,13 +11,13 @@ from mycomodel.testing.fake.checks import (
     Refused,
     check_arguments,
     check_image_url,
-    check_strict_schema,
     check_tool_name,
     has,
     has_only,
     require,
 )
-from mycomodel.testing.fake.families import is_openai_reasoner, version
+from mycomodel.testing.fake.families import always_reasons, is_openai_reasoner, version
+from mycomodel.testing.fake.responses.schemas import check_loose_schema, check_strict
 from mycomodel.testing.fake.seals import Notary
 from mycomodel.testing.fake.servers import EFFORTS, Server
 
@@ -46,14 +47,19 @@ _ITEM: Fields = {"id": str, "status": str}
 def check(body: Json, server: Server, notary: Notary, *, counting: bool) -> None:
     """Refuse what OpenAI, or the named server, refuses."""
     optional = _PROMPT if counting else _GENERATION
+    if server.local:
+        optional = {**optional, "chat_template_kwargs": dict}
     has_only(body, "body", {"model": str, "input": TEXT_OR_LIST}, optional)
     limit = body.get("max_output_tokens")
     require(limit is None or limit >= 16, "max_output_tokens", "must be at least 16")
-    _check_tools(body)
+    _check_tools(body, server)
     _check_reasoning_settings(body)
     form = (body.get("text") or {}).get("format") or {}
     if form.get("type") == "json_schema":
-        check_output_format(form, "text.format")
+        check_output_format(form, "text.format", body["model"])
+    if server.name == "azure" and "reasoning.encrypted_content" in (body.get("include") or ()):
+        never_reasons = re.match("gpt-[34]|deepseek", body["model"].lower())
+        require(not never_reasons, "include", "Encrypted content is not supported with this model")
 
     require(body["input"], "input", "must not be empty")
     if isinstance(body["input"], str):
@@ -67,16 +73,16 @@ def check(body: Json, server: Server, notary: Notary, *, counting: bool) -> None
             _check_turn(list(turn), server)
 
 
-def check_output_format(form: Json, where: str) -> None:
+def check_output_format(form: Json, where: str, model: str) -> None:
     """Refuse a bad `json_schema` format, which is the same on both OpenAI protocols."""
     has(form, where, {"name": str, "schema": dict}, {"strict": bool})
     check_tool_name(form["name"], where)
     if form.get("strict"):
         require(form["schema"].get("type") == "object", where, "the root must be an object")
-        check_strict_schema(form["schema"], where, all_required=True)
+        check_strict(form["schema"], where, model)
 
 
-def _check_tools(body: Json) -> None:
+def _check_tools(body: Json, server: Server) -> None:
     tools = body.get("tools") or []
     for index, tool in enumerate(tools):
         where = f"tools[{index}]"
@@ -85,7 +91,9 @@ def _check_tools(body: Json) -> None:
             has(tool, where, {"name": str}, {"parameters": dict, "strict": bool})
             check_tool_name(tool["name"], where, longest=128)
             if tool.get("strict"):
-                check_strict_schema(tool.get("parameters") or {}, where, all_required=True)
+                check_strict(tool.get("parameters") or {}, where, body["model"])
+            if server.openai:
+                check_loose_schema(tool.get("parameters"), where)
     choice = body.get("tool_choice")
     if isinstance(choice, str):
         require(choice in ("auto", "none", "required"), "tool_choice", "unknown value")
@@ -106,8 +114,9 @@ def _check_reasoning_settings(body: Json) -> None:
 def check_openai_effort(body: Json, effort: str | None) -> None:
     """Refuse a level that the model lacks, and sampling settings while it reasons."""
     model = body["model"]
-    lacking = effort == "minimal" and version(model, "gpt-") == (5, 6)
-    require(not lacking, "effort", f"'minimal' is not supported with {model}")
+    lacking = effort == "minimal" and version(model, "gpt-") >= (5, 6)
+    lacking |= effort == "none" and is_openai_reasoner(model) and always_reasons(model)
+    require(not lacking, "effort", f"{effort!r} is not supported with {model}")
     if is_openai_reasoner(model) and effort not in (None, "none"):
         for name in ("temperature", "top_p"):
             require(name not in body, name, "is not supported while the model reasons")

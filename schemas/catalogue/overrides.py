@@ -1,0 +1,51 @@
+"""Where the providers' own docs or errors contradict the tables, or add to them."""
+
+from typing import Any, NamedTuple
+
+
+class Override(NamedTuple):
+    provider: str
+    models: str
+    """A pattern of whole ids. If it matches none, the run stops, so that no override goes stale."""
+    facts: dict[str, Any]
+    reason: str
+
+
+OVERRIDES = (
+    Override(
+        "xai",
+        r"grok-(4\.20|build-0|code-fast).*",
+        {"efforts": []},
+        "xAI answers 400 to any effort for these, although most of them reason",
+    ),
+    Override(
+        "xai",
+        r"grok-4\.3(-latest)?",
+        {"efforts": ["off", "low", "medium", "high"]},
+        "xAI documents xhigh only from Grok 4.6",
+    ),
+    Override(
+        "xai",
+        r"grok-(4\.5(-latest)?|build-latest)",
+        {"efforts": ["low", "medium", "high"]},
+        "xAI documents xhigh only from Grok 4.6, and build-latest is an alias of 4.5",
+    ),
+    Override(
+        "gemini",
+        r"gemini-2\.5-flash",
+        {"efforts": ["minimal", "low", "medium", "high"]},
+        "the Developer API routes this name to 3.5 Flash-Lite, which cannot stop thinking",
+    ),
+    Override(
+        "zai",
+        r"glm-(4\.[5-7]|5(\.1|v|-|$)).*",
+        {"efforts": ["off"]},
+        "levels came with GLM-5.2; before it, thinking is only on or off",
+    ),
+    Override(
+        "openrouter",
+        r"openrouter/.*",
+        {"efforts": None},
+        "a router may pick a model that cannot stop thinking, so it has no known off switch",
+    ),
+)
