@@ -84,6 +84,8 @@ def _gpt(fields: Fields, model: Deployment) -> None:
     name = model.name
     if name.family == "gpt" and name.since(6, 2):
         fields["prompt_place"] = "developer"  # Its `instructions` are never cached.
+    if model.protocol in _OPENAI_PROTOCOLS and model.provider in (GENERIC, "openrouter", "bedrock"):
+        fields["tool_schemas"] = "openai"
     if model.provider not in _OPENAI_HOSTS:
         return
     if name.family == "gpt" and name.before(5):

@@ -1,5 +1,6 @@
 """The settings of a Chat request. Nothing unset is sent, since servers refuse nulls and extras."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET, UnsetType
@@ -89,5 +90,5 @@ def _format(options: ResolvedOptions) -> wire.ResponseFormat | UnsetType:
         return UNSET
     if options.dialect.structured_output == "json_mode":
         return wire.JsonMode()
-    schema, strict = options.adapted_schema(openai_schema)
+    schema, strict = options.adapted_schema(partial(openai_schema, api_id=options.spec.api_id))
     return wire.Format(json_schema=wire.JsonSchema(name=OUTPUT_NAME, schema=schema, strict=strict))

@@ -1,5 +1,6 @@
 """The settings of a Responses request."""
 
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET, UnsetType
@@ -73,5 +74,5 @@ def _reasoning(options: ResolvedOptions) -> wire.ReasoningConfig | UnsetType:
 def _text(options: ResolvedOptions) -> wire.TextConfig | UnsetType:
     if options.output_schema is None:
         return UNSET
-    schema, strict = options.adapted_schema(openai_schema)
+    schema, strict = options.adapted_schema(partial(openai_schema, api_id=options.spec.api_id))
     return wire.TextConfig(format=wire.Format(name=OUTPUT_NAME, schema=schema, strict=strict))

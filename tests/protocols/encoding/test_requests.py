@@ -157,10 +157,10 @@ def test_a_text_document_goes_as_text(protocol):
 
 
 def test_unreadable_media_fails_the_question_but_never_an_older_turn(caplog):
-    shown = User([Image("AAAA")])
+    shown, blind = User([Image("AAAA")]), {"dialect": "deepseek", "api_id": "deepseek-v4-pro"}
     with pytest.raises(myco.GenerateError, match="takes no image"):
-        turns(COMPLETIONS, [shown], dialect="deepseek", api_id="deepseek-v4-pro")
-    first = turns(COMPLETIONS, [shown, AssistantMessage("A cat."), *ASK], dialect="deepseek")[0]
+        turns(COMPLETIONS, [shown], **blind)
+    first = turns(COMPLETIONS, [shown, AssistantMessage("A cat."), *ASK], **blind)[0]
     assert first["content"].startswith("[Image left out")
     assert "message 0" in caplog.text
 

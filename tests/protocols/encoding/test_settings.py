@@ -206,7 +206,7 @@ def test_options_override_and_do_not_stick(protocol):
         ),
         (ANTHROPIC, {"thinking": "budget"}, {"tool_choice": "required"}, "force"),
         (ANTHROPIC, {}, {"tools": [WEATHER, WEATHER]}, "two tools"),
-        (ANTHROPIC, {}, {"tools": [myco.ToolSpec("f", "", {"anyOf": []})]}, "at the root"),
+        (ANTHROPIC, {}, {"tools": [myco.ToolSpec("f", "", {"type": "string"})]}, "type 'object'"),
     ],
 )
 async def test_what_cannot_be_carried_is_a_failure(protocol, settings, options, words):

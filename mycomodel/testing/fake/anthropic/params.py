@@ -95,6 +95,10 @@ def _check_tools(body: Json) -> None:
         require(schema.get("type") == "object", where, "input_schema must be of type 'object'")
         combined = schema.keys() & {"oneOf", "anyOf", "allOf"}
         require(not combined, where, "input_schema does not support a union at the top level")
+        for each in subschemas(schema):
+            bounds = (each.get("exclusiveMinimum"), each.get("exclusiveMaximum"))
+            is_old = isinstance(each.get("items"), list) or bool in map(type, bounds)
+            require(not is_old, where, "input_schema must match JSON Schema draft 2020-12")
         if tool.get("strict"):
             _check_grammar(schema, where)
     names = [tool["name"] for tool in tools if "name" in tool]

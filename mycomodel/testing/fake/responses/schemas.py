@@ -11,13 +11,14 @@ def check_loose_schema(schema: Json | None, where: str) -> None:
     if not schema:
         return
     require(schema.get("type") == "object", where, "the schema must be of type 'object'")
-    combined = schema.keys() & {"anyOf", "oneOf", "allOf"}
-    require(not combined, where, "the schema must have no union at the top level")
+    combined = schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not"}
+    require(not combined, where, "the schema must have no union, enum or not at the top level")
     require("properties" in schema, where, "object schema missing properties")
     for each in subschemas(schema):
         kind = each.get("type")
         is_array = kind == "array" or (isinstance(kind, list) and "array" in kind)
         require(not is_array or "items" in each, where, "array schema missing items")
+        require(isinstance(each.get("items", {}), dict), where, "array schema items is no object")
 
 
 def check_strict(schema: Json, where: str, model: str) -> None:
