@@ -124,7 +124,8 @@ def _gemini(fields: Fields, model: Deployment) -> None:
     )
     fields["thinking_off"] = "effort" if can_stop else None
     if name.before(2, 5) or (name.before(3) and name.line & {"tts", "image"}):
-        fields["efforts"], fields["thinking_off"] = (), None
+        # Its own protocol refuses an effort for these, which it must be given in order to do so.
+        fields["efforts"], fields["thinking_off"] = None if is_native else (), None
     elif fields["efforts"] is None and name.version:
         fields["efforts"] = levels("low medium high")
     if name.line.isdisjoint({"tts", "image"}):

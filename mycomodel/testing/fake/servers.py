@@ -16,6 +16,7 @@ class Server:
     # What it takes on Chat Completions.
     openai: bool = False  # runs OpenAI's own validation
     local: bool = False  # renders the model's chat template, and so enforces the template's rules
+    text_only: bool = False  # whatever the model
     images_in_results: bool = False
     pdfs: Literal["file", "image_url", "document_url", None] = "file"  # the part that holds one
     json_schemas: bool = True

@@ -73,7 +73,8 @@ def _check_message(message: Json, where: str, server: Server, model: str) -> Non
         if role == "tool":
             has(message, where, {"tool_call_id": str})
     if isinstance(content, list):
-        require(not is_text_only(server.name, model), f"{where}.content", "must be a string")
+        text_only = server.text_only or is_text_only(server.name, model)
+        require(not text_only, f"{where}.content", "must be a string")
         for index, part in enumerate(content):
             _check_part(part, f"{where}.content[{index}]", role, server, model)
     if claude(model) and (role == "user" or (role == "assistant" and content)):
