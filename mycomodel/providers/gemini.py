@@ -18,8 +18,6 @@ class GeminiModel(NamedTuple):
     thinks_unasked: bool = False
     budgets: range | None = None
     """Set if it thinks on a budget of tokens, and not at a level."""
-    stops_thinking_on: tuple[str, ...] = ()
-    """The providers on which a budget of 0 works."""
 
     def is_before(self, major: int, minor: int = 0) -> bool:
         return self.version is not None and self.version < (major, minor)
@@ -29,9 +27,8 @@ class GeminiModel(NamedTuple):
 
 
 _PRO = GeminiModel((2, 5), thinks_unasked=True, budgets=range(128, 32_768 + 1))
-# The Developer API serves 2.5 Flash by a newer model, which cannot stop thinking.
-_FLASH = _PRO._replace(budgets=range(128, 24_576 + 1), stops_thinking_on=("vertex",))
-_LITE = GeminiModel((2, 5), budgets=range(512, 24_576 + 1), stops_thinking_on=("vertex", "gemini"))
+_FLASH = _PRO._replace(budgets=range(128, 24_576 + 1))
+_LITE = GeminiModel((2, 5), budgets=range(512, 24_576 + 1))
 
 
 @lru_cache(maxsize=256)

@@ -108,7 +108,7 @@ def _generation_config(options: ResolvedOptions) -> wire.GenerationConfig | Unse
 
 def _thinking(options: ResolvedOptions) -> wire.ThinkingConfig | UnsetType:
     plan, model = options.thinking, model_of(options)
-    if plan.declined and options.dialect.provider in model.stops_thinking_on:
+    if plan.off_switch and not model.is_from(3):
         return wire.ThinkingConfig(thinkingBudget=0)
     config = wire.ThinkingConfig(includeThoughts=not plan.declined or UNSET)
     if not plan.level:

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from google.genai import types
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -132,6 +133,23 @@ def test_streamed_arguments_are_put_together(calls):
     asks = {"toolConfig": {"functionCallingConfig": {"streamFunctionCallArguments": True}}}
     reader = codec(host="vertex", tools=[WEATHER], extra_body=asks)
     assert ask(engine(), reader, ASK, Turn(*calls)).tool_uses == tuple(calls)
+
+
+@pytest.mark.parametrize("host", ["gemini", "vertex"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *MODELS,
+        *("gemini-2.5-flash", "gemini-2.5-flash-lite", "gemini-3.1-pro-preview", "gemini-helium"),
+        *("gemini-3.5-flash-lite", "gemini-3.7-flash", "gemini-4-neon", "gemini-flash-latest"),
+    ],
+)
+def test_every_effort_is_accepted(model, host):
+    efforts = ["off"] if "2.0" in model else myco.Effort
+    for effort in [None, *efforts]:
+        for limit in (None, 50):
+            ask(engine(), codec(model, host), ASK, effort=effort, max_output_tokens=limit)
+    ask(engine(), codec(model, host, thinking="none"), ASK)
 
 
 def test_a_paused_turn_repeats_its_request_with_the_token():

@@ -146,7 +146,7 @@ def test_the_official_client_reads_errors(provider, client, step):
 async def test_a_model_talks_to_it(provider, host):
     cited = myco.Text("Ça pleut.", [myco.Citation(url="u", title="t", start_index=3, end_index=8)])
     provider.play([myco.ToolUse("weather", {"city": "Oslo"}), cited, "Yes it is"])
-    model = provider.model(GEMINI, "gemini-3.6-flash", server=host, tools=[WEATHER])
+    model = provider.model(GEMINI, "gemini-2.5-flash", server=host, tools=[WEATHER])
 
     def generate(messages, **options):
         return myco.GenerateOutput.from_generation(model.generate(messages, **options))
