@@ -24,6 +24,7 @@ from mycomodel.protocols.encoding.options import (
     resolve_options,
 )
 from mycomodel.protocols.encoding.plan import plan_conversation
+from mycomodel.protocols.encoding.window import least_input_tokens
 from mycomodel.protocols.endpoint import Endpoint
 from mycomodel.protocols.registry import driver_for, protocol_of
 from mycomodel.protocols.replay import digest
@@ -132,6 +133,7 @@ class Request:
         self._reader = codec.driver.reader
         self._prefix: Callable[[], str] | None = None
         self._continues: str | None = None
+        self._least_input_tokens = 0
 
     def headers(self, token: str | Signer | None = None) -> dict[str, str]:
         """The headers to send. Give the `token` if the configuration has a function for it."""
@@ -154,6 +156,7 @@ class Request:
             request_id,
             self._prefix,
             self._continues,
+            least_input_tokens=self._least_input_tokens,
         )
         reader = self._reader(context)
         report = partial(codec.failure, secrets=self.secrets, url=self.url)
@@ -196,6 +199,8 @@ class _Call(Request):
         self._prefix, self._continues = conversation.prefix, conversation.continues
         if counting:
             self._reader = partial(CountReader, input_tokens=counting.input_tokens)
+        elif options.dialect.truncates_prompts:
+            self._least_input_tokens = least_input_tokens(conversation, options)
 
 
 def _foreign(driver: Driver, event: Any) -> str | None:

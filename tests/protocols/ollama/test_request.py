@@ -98,6 +98,13 @@ def test_the_callers_dialect_outranks_the_protocols():
     assert read(reply, codec(OLLAMA, dialect=given), tools=[WEATHER]).text == "Looking"
 
 
+def test_an_output_schema_is_a_grammar_and_is_also_in_the_prompt():
+    schema = {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}}
+    body = sent(codec(OLLAMA), ASK, output_schema=schema)
+    assert body["format"] == schema
+    assert "Where" in body["messages"][0]["content"]
+
+
 def user_messages(*content):
     messages = sent(codec(OLLAMA), [UserMessage(content)])["messages"]
     return [(message["content"], len(message.get("images", ()))) for message in messages]
