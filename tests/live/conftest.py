@@ -4,11 +4,10 @@ from contextlib import ExitStack
 
 import pytest
 
-import mycomodel as myco
 from examples.local_servers import llamacpp, ollama
 from examples.local_servers.downloads import DownloadRefusedError
 
-from .endpoints import Endpoint, Server
+from .endpoints import PROTOCOLS, Endpoint, Server
 
 REFUSALS = pytest.StashKey[list[str]]()
 
@@ -41,23 +40,29 @@ def llamacpp_url(pytestconfig):
     yield from serve_or_skip(llamacpp, pytestconfig)
 
 
-@pytest.fixture(params=["ollama", "llamacpp"])
+def running(request, name):
+    return Server(name, request.getfixturevalue(f"{name}_url"))
+
+
+@pytest.fixture(params=list(PROTOCOLS))
 def server(request):
-    return Server(request.param, request.getfixturevalue(f"{request.param}_url"))
+    return running(request, request.param)
 
 
-@pytest.fixture(params=list(myco.Protocol), ids=lambda protocol: protocol.value)
-def protocol(request):
-    return request.param
+@pytest.fixture(
+    params=[(name, protocol) for name in PROTOCOLS for protocol in PROTOCOLS[name]], ids="-".join
+)
+def endpoint(request):
+    """Each server, on each of its protocols."""
+    name, protocol = request.param
+    return Endpoint(running(request, name), protocol)
 
 
-@pytest.fixture
-def endpoint(server, protocol):
-    """Each server, on each protocol."""
-    return Endpoint(server, protocol)
+@pytest.fixture(params=ollama.PROTOCOLS, ids=str)
+def ollama_endpoint(request):
+    return Endpoint(running(request, "ollama"), request.param)
 
 
-@pytest.fixture
-def llamacpp_endpoint(llamacpp_url, protocol):
-    """llama.cpp alone, on each protocol."""
-    return Endpoint(Server("llamacpp", llamacpp_url), protocol)
+@pytest.fixture(params=llamacpp.PROTOCOLS, ids=str)
+def llamacpp_endpoint(request):
+    return Endpoint(running(request, "llamacpp"), request.param)

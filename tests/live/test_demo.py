@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-import mycomodel as myco
 from examples.local_servers import ollama
 from examples.local_servers.cache import CHECKOUT
 from examples.local_servers.process import HOST
@@ -36,8 +35,8 @@ def test_the_demo_answers_on_each_protocol_and_downloads_nothing_again():
             proxy.accept()
 
     assert done.returncode == 0, done.stderr
-    assert re.findall("--- (.*) ---", done.stderr) == [protocol.value for protocol in myco.Protocol]
-    assert len(STOP_LINE.findall(done.stderr)) == 3
+    assert re.findall("--- (.*) ---", done.stderr) == list(ollama.PROTOCOLS)
+    assert len(STOP_LINE.findall(done.stderr)) == 4
     assert "test" in done.stdout
     assert "Downloading" not in done.stderr
 

@@ -7,13 +7,18 @@ import pytest
 
 import mycomodel as myco
 
-from .endpoints import COMPLETIONS, MESSAGES, RESPONSES
+from .endpoints import COMPLETIONS, MESSAGES, OLLAMA_CHAT, RESPONSES
 from .prompts import CAPITALS, FRANCE, ONE_CALL, WEATHER, weather_calls
 
 pytestmark = pytest.mark.live
 
 # The other three accept a schema and ignore it.
-FOLLOWS_SCHEMAS = {("ollama", COMPLETIONS), ("ollama", RESPONSES), ("llamacpp", COMPLETIONS)}
+FOLLOWS_SCHEMAS = {
+    ("ollama", OLLAMA_CHAT),
+    ("ollama", COMPLETIONS),
+    ("ollama", RESPONSES),
+    ("llamacpp", COMPLETIONS),
+}
 
 
 @dataclass
@@ -21,9 +26,18 @@ class Capital:
     city: Literal["Paris", "Rome"]
 
 
-async def test_structured_output_parses_or_says_that_it_does_not(endpoint):
-    output = await endpoint.model().generate(CAPITALS, output_schema=Capital).output()
-    if (endpoint.server.name, endpoint.protocol) in FOLLOWS_SCHEMAS:
+async def test_structured_output_parses_or_is_not_sent(endpoint):
+    generation = endpoint.model().generate(CAPITALS, output_schema=Capital)
+    if endpoint.route in FOLLOWS_SCHEMAS:
+        assert (await generation.output()).parse(Capital) == Capital("Paris")
+    else:
+        with pytest.raises(myco.GenerateError, match="has no output_schema"):
+            await generation.output()
+
+
+async def test_a_schema_that_an_unknown_server_ignores_fails_in_parse(endpoint):
+    output = await endpoint.model(named=False).generate(CAPITALS, output_schema=Capital).output()
+    if endpoint.route in FOLLOWS_SCHEMAS:
         assert output.parse(Capital) == Capital("Paris")
     else:
         assert output.text == "Paris."
@@ -32,18 +46,18 @@ async def test_structured_output_parses_or_says_that_it_does_not(endpoint):
 
 
 async def test_structured_output_that_was_cut_says_so(endpoint):
-    generation = endpoint.model().generate(FRANCE, output_schema=Capital, max_output_tokens=4)
-    output = await generation.output()
+    model = endpoint.model(named=False)
+    output = await model.generate(FRANCE, output_schema=Capital, max_output_tokens=4).output()
     with pytest.raises(myco.ParseError, match="limit"):
         output.parse(Capital)
 
 
 async def test_a_token_count_is_what_generating_takes_or_an_error(endpoint):
     config = endpoint.config(tools=[WEATHER])
-    if (endpoint.server.name, endpoint.protocol) == ("llamacpp", MESSAGES):
+    if endpoint.route == ("llamacpp", MESSAGES):
         output = await myco.new(config).generate(ONE_CALL).output()
         assert await myco.count_tokens(config, ONE_CALL) == output.usage.input_tokens
-    elif endpoint.protocol is COMPLETIONS:
+    elif endpoint.protocol in (COMPLETIONS, OLLAMA_CHAT):
         with pytest.raises(myco.MycoError, match="count"):
             await myco.count_tokens(config, ONE_CALL)
     else:

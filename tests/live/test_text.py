@@ -1,4 +1,4 @@
-"""Text, limits and thinking, on both servers and all three protocols."""
+"""Text, limits and thinking, on both servers and all their protocols."""
 
 import pytest
 
@@ -25,7 +25,7 @@ async def test_text_streams_in_pieces_and_ends_with_usage(endpoint):
     assert output.content == (myco.Text("Paris."),)
     assert output.turn_end_reason is myco.TurnEndReason.END_TURN
     # llama.cpp's Responses stream names the model only at its end, long after `MessageStart`.
-    if (endpoint.server.name, endpoint.protocol) != ("llamacpp", RESPONSES):
+    if endpoint.route != ("llamacpp", RESPONSES):
         assert output.model == "smol"
     assert (output.usage.input_tokens, output.usage.output_tokens) == (57, 3)
 
@@ -110,7 +110,6 @@ async def test_a_model_goes_on_after_a_stream_is_dropped(endpoint):
 
 
 async def test_an_overflow_asks_for_a_shorter_history(llamacpp_endpoint):
-    # Ollama is left out: it cuts a long prompt short without a word.
     with pytest.raises(myco.RequestTooLargeError) as caught:
         await llamacpp_endpoint.model().generate(dialogue("word " * 3000)).output()
     assert caught.value.recovery() is myco.Recovery.OMIT_LAST_MESSAGE

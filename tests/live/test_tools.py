@@ -8,7 +8,7 @@ import pytest
 import mycomodel as myco
 from mycomodel.history import dumps, loads
 
-from .endpoints import Endpoint, Server
+from .endpoints import PROTOCOLS, Endpoint, Server
 from .prompts import ONE_CALL, TWO_CALLS, WEATHER, ask_weather, results, weather_calls
 
 pytestmark = pytest.mark.live
@@ -83,10 +83,12 @@ async def converse(endpoints):
 
 
 async def test_one_conversation_moves_across_the_protocols(server):
-    # Six turns over three protocols: each one makes a call, and reads another's result.
-    await converse([Endpoint(server, protocol) for protocol in myco.Protocol])
+    endpoints = [Endpoint(server, protocol) for protocol in PROTOCOLS[server.name]]
+    # Two orders, so that each protocol makes a call, and reads another's result.
+    await converse(endpoints)
+    await converse([*endpoints[1:], endpoints[0]])
 
 
 async def test_one_conversation_moves_across_the_servers_too(ollama_url, llamacpp_url):
     servers = cycle([Server("ollama", ollama_url), Server("llamacpp", llamacpp_url)])
-    await converse(list(islice(map(Endpoint, servers, cycle(myco.Protocol)), 6)))
+    await converse(list(islice(map(Endpoint, servers, cycle(PROTOCOLS["llamacpp"])), 6)))
