@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
+from msgspec.structs import replace
+
 from mycomodel.config import GenerativeModelConfig, Options
 from mycomodel.config.options import snapshot_options
 from mycomodel.errors import GenerateError
@@ -12,6 +14,7 @@ from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
 from mycomodel.protocols.codec import Codec, Request
 from mycomodel.protocols.probe import ProbeRequest
+from mycomodel.providers.capabilities import Capabilities, capabilities_of
 from mycomodel.transport.exchange import HttpClient, exchange
 
 if TYPE_CHECKING:
@@ -30,6 +33,12 @@ class Model:
     def config(self) -> GenerativeModelConfig:
         """What the model was made from."""
         return self._codec.config
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """What the model takes. On Ollama, images count as taken until the server is asked."""
+        backend = replace(self.config.backend_config, dialect=self._codec.endpoint.dialect)
+        return capabilities_of(replace(self.config, backend_config=backend))
 
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
         """One attempt, with the history as it is now. It is sent when the result is first read."""
@@ -81,7 +90,7 @@ class Model:
 
 
 def new(config: GenerativeModelConfig, *, session: "ClientSession | None" = None) -> Model:
-    """Make a model. It is cheap, does no I/O, and reads no file or credential.
+    """Make a model. It is cheap, and reads no credential, and no file but the library's own.
 
     Models share one pool of connections for each event loop, unless given a `session`, which
     stays yours to close.

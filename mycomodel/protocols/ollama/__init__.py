@@ -45,6 +45,7 @@ DRIVER = Driver(
         tool_schemas="inline",
         drops_unknown_calls=True,
         structured_output="grammar",
+        reads_documents=False,
         refused_image_types=("image/gif",),
         truncates_prompts=False,
     ),

@@ -129,6 +129,13 @@ def test_without_vision_a_new_image_fails_and_an_old_one_becomes_a_note(fake):
     assert "Image left out" in fake.requests[-1].body["messages"][0]["content"]
 
 
+async def test_the_capabilities_follow_the_answer(fake):
+    model = fake.model(OLLAMA, "text-only")
+    assert model.capabilities.input_types == {"text", "image"}
+    await model.generate([*LOOK, AssistantMessage("A dot."), *ASK]).output()
+    assert model.capabilities.input_types == {"text"}
+
+
 async def test_the_call_after_the_probe_is_the_one_that_was_made(fake):
     history = list(LOOK)
     generation = fake.model(OLLAMA).generate(history, tools=iter([WEATHER]), headers={"x-a": "b"})
