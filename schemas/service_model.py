@@ -18,7 +18,7 @@ _SCALARS = {
 
 def definitions_of(service: str, api_version: str) -> dict[str, Schema]:
     """Every shape by its name, to stand under `$defs`."""
-    from botocore.loaders import Loader
+    from botocore.loaders import Loader  # type: ignore[import-untyped]
 
     # Only the installed package's own data, not the models in a developer's home directory.
     loader = Loader([Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)

@@ -30,6 +30,34 @@ class Document(Struct, gc=False, kw_only=True):
     ) = UNSET
 
 
+class Video(Struct, gc=False, kw_only=True):
+    format: Literal[
+        'mkv', 'mov', 'mp4', 'webm', 'flv', 'mpeg', 'mpg', 'wmv', 'three_gp'
+    ]
+    source: Source
+
+
+class Audio(Struct, gc=False, kw_only=True):
+    format: Literal[
+        'mp3',
+        'opus',
+        'wav',
+        'aac',
+        'flac',
+        'mp4',
+        'ogg',
+        'mkv',
+        'mka',
+        'x-aac',
+        'm4a',
+        'mpeg',
+        'mpga',
+        'pcm',
+        'webm',
+    ]
+    source: Source
+
+
 class ToolUse(Struct, gc=False, kw_only=True):
     toolUseId: str
     name: str
@@ -67,6 +95,8 @@ class Block(Struct, gc=False, kw_only=True):
     text: str | UnsetType = UNSET
     image: Image | UnsetType = UNSET
     document: Document | UnsetType = UNSET
+    video: Video | UnsetType = UNSET
+    audio: Audio | UnsetType = UNSET
     toolUse: ToolUse | UnsetType = UNSET
     toolResult: ToolResult | UnsetType = UNSET
     reasoningContent: Reasoning | UnsetType = UNSET

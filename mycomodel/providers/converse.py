@@ -1,7 +1,7 @@
 """What each family of models takes over Bedrock Converse, by vendor, name and version."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -38,8 +38,14 @@ class Family(Struct, frozen=True, kw_only=True):
 
     dialect: Dialect = Dialect()
     """The rules that every protocol has a word for."""
+    is_claude: bool = False
+    """Bedrock passes the request on to Messages, whose rules then hold too."""
+    may_be_claude: bool = False
+    """The id does not show the model, so its signatures are treated as Claude's."""
+    checks_prefix: bool = False
+    """Thinking is known to be refused once anything before it has changed."""
     max_output_tokens: int = 4096
-    """A limit that every model of the family accepts."""
+    """A limit that every model of the family accepts, for those whose own is not certain."""
     thinking_field: ThinkingField | None = None
     """The field of `additionalModelRequestFields` that controls thinking."""
     cache_lifetimes: tuple[str, ...] = ()
@@ -47,8 +53,6 @@ class Family(Struct, frozen=True, kw_only=True):
     reads_s3: bool = False
     takes_tools: bool = True
     streams_tools: bool = True
-    can_be_forced: bool = True
-    """Whether `toolChoice` may demand a call."""
     has_error_status: bool = False
     media_in_results: tuple[Literal["image", "document"], ...] = ()
     beside_results: Literal["anything", "no documents", "nothing"] = "nothing"
@@ -74,43 +78,48 @@ def without_geo(model_id: str) -> str:
 @lru_cache(maxsize=256)
 def family_of(model_id: str) -> Family:
     model = parse_model_id(model_id)
-    family = _BY_VENDOR.get(model.vendor, _unknown)(model)
+    family = _BY_VENDOR.get(model.vendor, _other)(model)
+    is_claude, is_unknown = model.vendor == "anthropic", not model.vendor
     shared = Dialect(
-        alternates=model.vendor != "anthropic",
+        alternates=not is_claude,
         # Converse has no "none". Claude takes it among its own fields.
-        ignored_choices=() if model.vendor == "anthropic" else ("none",),
+        ignored_choices=() if is_claude else ("none",),
         unsupported_options=tuple(_refused_options(model, family)),
+        structured_output="none" if _lacks_structured_output(model) else "native",
+        fetches_images=False,
+        reads_audio=is_unknown,
+        reads_video=is_unknown,
     )
     return replace(family, dialect=shared | family.dialect)
 
 
 def _refused_options(model: ModelId, family: Family) -> Iterator[str]:
-    vendor, name, version = model
     if not family.takes_tools:
         yield "tools"
     if family.thinking_field == "reasoning":
         yield from ("temperature", "top_p")
-    is_old_mistral = name.startswith(_OLD_MISTRAL)
-    takes_stops = vendor in ("", "ai21", "amazon", "anthropic", "cohere", "meta", "writer")
-    if not (takes_stops or is_old_mistral or name.startswith("r1")):
+    takes_stops = model.vendor in ("", "ai21", "amazon", "anthropic", "cohere", "meta", "writer")
+    if not (takes_stops or model.name.startswith((*_OLD_MISTRAL, "r1"))):
         yield "stop_sequences"
-    if (
-        vendor in ("ai21", "cohere", "meta", "writer")
-        or is_old_mistral
-        or name.startswith(("nova", "titan", "claude-fable-5"))
-        or (vendor == "anthropic" and (0, 0) < version < (4, 5))
-    ):
-        yield "output_schema"
 
 
-def _unknown(_: ModelId) -> Family:
-    return Family()
+def _lacks_structured_output(model: ModelId) -> bool:
+    return (
+        model.vendor in ("ai21", "cohere", "meta", "writer")
+        or model.name.startswith((*_OLD_MISTRAL, "nova", "titan", "claude-fable-5", "grok-4.6"))
+        or (model.vendor == "anthropic" and (0, 0) < model.version < (4, 5))
+    )
+
+
+def _other(model: ModelId) -> Family:
+    return Family(may_be_claude=not model.vendor)
 
 
 def _anthropic(model: ModelId) -> Family:
     if model.name.startswith(("claude-v", "claude-instant")):
         return Family(takes_tools=False)
     claude = Family(
+        is_claude=True,
         has_error_status=True,
         media_in_results=("image", "document"),
         beside_results="no documents",
@@ -120,6 +129,7 @@ def _anthropic(model: ModelId) -> Family:
         return claude
     return replace(
         claude,
+        checks_prefix=version >= ((5, 1) if re.search("fable|mythos", model.name) else (5, 5)),
         max_output_tokens=32_000,
         thinking_field="thinking",
         cache_lifetimes=("5m", "1h") if version >= (4, 5) else ("5m",),
@@ -153,8 +163,8 @@ def _meta(model: ModelId) -> Family:
     if model.version < (3, 1):
         return Family(max_output_tokens=2048, takes_tools=False)
     return Family(
+        dialect=_NOT_FORCED,
         streams_tools=False,
-        can_be_forced=False,
         media_in_results=("image", "document") if model.version >= (4, 0) else (),
     )
 
@@ -207,6 +217,7 @@ def _moonshot(_: ModelId) -> Family:
 
 
 _NO_CHANGE = Dialect()
+_NOT_FORCED = Dialect(forces_tools=False)
 _ON_OR_OFF = Dialect(efforts=levels("off high"), thinking_off="effort")
 
 
@@ -221,7 +232,7 @@ def _open_model(
     )
 
 
-_BY_VENDOR = {
+_BY_VENDOR: dict[str, Callable[[ModelId], Family]] = {
     "anthropic": _anthropic,
     "amazon": _amazon,
     "meta": _meta,
@@ -234,5 +245,5 @@ _BY_VENDOR = {
     "moonshot": _moonshot,
     "moonshotai": _moonshot,
     **dict.fromkeys(("google", "minimax", "nvidia"), lambda _: _open_model(8000)),
-    "cohere": lambda _: Family(max_output_tokens=4000, can_be_forced=False),
+    "cohere": lambda _: Family(dialect=_NOT_FORCED, max_output_tokens=4000),
 }

@@ -39,6 +39,8 @@ BLOCK = Struct(
     "text",
     nested={
         **MEDIA,
+        "video": Struct("Video", "format", nested=SOURCE),
+        "audio": Struct("Audio", "format", nested=SOURCE),
         "toolUse": Struct("ToolUse", "toolUseId name input"),
         "toolResult": Struct(
             "ToolResult",
