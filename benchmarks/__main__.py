@@ -1,20 +1,24 @@
-"""Measure the client's cost on a loopback replay server, and print Markdown tables.
+"""Measure the client's cost against a replay server on loopback TLS, and print Markdown tables.
 
 Only one contestant works at a time. They take turns over several rounds, every reply is checked,
 and the lower quartile is reported, since noise adds cost. A peer that costs over twice the best
-peer in the first round sits out the others, since it cannot change a ratio.
+peer cannot change a ratio, so it runs only once, or only at a smaller size. In that case its
+figure is scaled from the best peer's, and marked with "~".
 """
 
 import argparse
 import os
 import platform
 import sys
+from pathlib import Path
 from time import monotonic
 
-from . import chart, report, traffic
-from .jobs import PROTOCOLS, ROOT, Job
+from . import chart, report, sampling, traffic
+from .jobs import CONTESTANTS, PROTOCOLS, ROOT
 from .processes import Processes, install
-from .rows import CONTESTANTS, GROUPS, PEERS, Row
+from .rows import GROUPS, Row
+
+_CHART = ROOT / "docs" / "performance.svg"
 
 
 def _options() -> argparse.Namespace:
@@ -32,78 +36,53 @@ def _options() -> argparse.Namespace:
     add("-p", "--protocols", nargs="+", choices=PROTOCOLS, default=PROTOCOLS)
     add("-r", "--rounds", type=int, help="instead of each workload's own number")
     add("--profile", action="store_true", help="also profile mycomodel (not in fresh processes)")
-    add("--chart", action="store_true", help="draw the main group in docs/performance.svg")
+    about_chart = "draw the main group, by default in docs/performance.svg"
+    add("--chart", nargs="?", type=Path, const=_CHART, metavar="FILE", help=about_chart)
     return parser.parse_args()
 
 
-def _with_cases(processes: Processes, jobs: dict[str, Job], protocol: str) -> dict[str, Job]:
-    """Give the jobs those recorded streams that all of their contestants read correctly."""
-    every = tuple(n for n, case in enumerate(traffic.corpus()) if case["protocol"] == protocol)
-    right = {
-        name: processes.run(job._replace(measure="readable", cases=every))
-        for name, job in jobs.items()
-    }
-    cases = tuple(sorted(set(every).intersection(*right.values())))
-    scores = ", ".join(f"{name} reads {len(found)}" for name, found in right.items())
-    print(f"- {protocol}: of {len(every)} streams {scores}; {len(cases)} are timed.")
-    return {name: job._replace(cases=cases) for name, job in jobs.items()}
-
-
-def _lower_quartiles(processes: Processes, jobs: dict[str, Job], rounds: int) -> dict[str, float]:
-    samples = {name: [processes.run(job)] for name, job in jobs.items()}
-    best = min((samples[peer][0] for peer in PEERS if peer in jobs), default=0)
-    order = [name for name in jobs if name not in PEERS or samples[name][0] <= 2 * best]
-    for _ in range(rounds - 1):
-        order.reverse()  # so that a drift in the machine's speed favours nobody
-        for name in order:
-            samples[name].append(processes.run(jobs[name]))
-    return {name: sorted(costs)[len(costs) // 4] for name, costs in samples.items()}
-
-
-def _measure(processes: Processes, row: Row, options: argparse.Namespace) -> report.Result:
-    start, costs = monotonic(), {}
-    for protocol in options.protocols if row.by_protocol else PROTOCOLS[:1]:
-        jobs = {
-            name: job._replace(protocol=protocol)
-            for name, job in row.columns.items()
-            if job.contestant in options.contestants
-        }
-        if row in GROUPS["corpus"]:
-            jobs = _with_cases(processes, jobs, protocol)
-        costs[protocol] = _lower_quartiles(processes, jobs, options.rounds or row.rounds)
-        if options.profile and (ours := [j for j in jobs.values() if j.contestant == "mycomodel"]):
-            processes.run(ours[-1], profiled=True)
-    print(f"{row.name}: {monotonic() - start:.0f} s", file=sys.stderr)
-    return report.Result(row, costs)
-
-
-def _chosen(group: str, options: argparse.Namespace) -> list[Row]:
-    if group == "corpus" and not traffic.corpus():
-        return []
+def _chosen(group: str, workloads: list[str], choices: sampling.Choices) -> list[Row]:
     return [
         row
         for row in GROUPS[group]
-        if {group, row.name} & {*options.workloads}
-        and any(job.contestant in options.contestants for job in row.columns.values())
+        if {group, row.name} & {*workloads}
+        and sampling.jobs_of(row, choices)
+        and (row.measure != "corpus" or traffic.corpus())
     ]
+
+
+def _measure(
+    processes: Processes, rows: list[Row], choices: sampling.Choices
+) -> list[report.Result]:
+    waiting = {row.name: sampling.begin(processes, row, choices) for row in rows if row.is_count}
+    # Memory goes first, while those processes start, since a busy machine does not change it.
+    order = sorted(rows, key=lambda row: (row.is_count, row.measure != "memory"))
+    results = {}
+    for row in order:
+        start, wait = monotonic(), waiting.get(row.name)
+        results[row.name] = wait() if wait else sampling.measure(processes, row, choices)
+        print(f"{row.name}: {monotonic() - start:.0f} s", file=sys.stderr)
+    return [results[row.name] for row in rows]
 
 
 def main() -> None:
     """Run what the command line asks for."""
     options = _options()
+    choices = sampling.Choices(*(getattr(options, name) for name in sampling.Choices._fields))
     install()
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
     results: dict[str, list[report.Result]] = {}
     with Processes() as processes:
         for group in GROUPS:
-            if rows := _chosen(group, options):
+            if rows := _chosen(group, options.workloads, choices):
                 print(f"\n### {group}\n")
-                results[group] = [_measure(processes, row, options) for row in rows]
+                results[group] = _measure(processes, rows, choices)
                 print(report.details(results[group]), flush=True)
-    print(f"\n### summary\n\n{report.summary(r for group in results.values() for r in group)}")
-    if options.chart and "main" in results:
-        (ROOT / "docs").mkdir(exist_ok=True)
-        (ROOT / "docs" / "performance.svg").write_text(chart.svg(results["main"]), "utf-8")
+    if "main" in results:
+        print(f"\n### For docs/performance.md\n\n{report.worst_cases(results['main'])}")
+        if options.chart:
+            options.chart.write_text(chart.svg(results["main"]), "utf-8")
+    print(f"\n### Targets\n\n{report.targets(r for group in results.values() for r in group)}")
 
 
 if __name__ == "__main__":

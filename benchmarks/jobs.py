@@ -1,5 +1,6 @@
-"""A job is one figure to take. The driver sends it to a worker as a line of JSON."""
+"""A job is one figure to take. The driver sends it to a worker as JSON."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,15 @@ ROOT = Path(__file__).resolve().parents[1]
 ANTHROPIC = "anthropic-messages"
 RESPONSES = "openai-responses"
 COMPLETIONS = "openai-completions"
-PROTOCOLS = (ANTHROPIC, RESPONSES, COMPLETIONS)
+OLLAMA = "ollama-chat"
+GEMINI = "gemini-generate-content"
+CONVERSE = "bedrock-converse"
+PROTOCOLS = (ANTHROPIC, RESPONSES, COMPLETIONS, OLLAMA, GEMINI, CONVERSE)
+
+PEERS = ("lm15", "sdk", "pydantic-ai", "litellm")
+CONTESTANTS = ("mycomodel", *PEERS)
+# Both reach Ollama only through its Chat Completions route.
+_UNSPOKEN = {"lm15": (OLLAMA, CONVERSE), "pydantic-ai": (OLLAMA,)}
 
 
 class Job(NamedTuple):
@@ -16,9 +25,14 @@ class Job(NamedTuple):
 
     shape: str = "deltas"  # the kind of exchange: see `traffic`
     size: int = 1  # in the shape's own unit
-    measure: str = "calls"  # a key of `worker.MEASURES`, or "import"
-    tls: bool = False
-    via: str = "loop"  # the mycomodel interface or history function
+    measure: str = "calls"  # a key of `measures.MEASURES`, or "import"
+    feature: str = ""  # what mycomodel does besides the plain loop, or a history function
+    via: str = "async"  # mycomodel's interface: "async", "blocking" or "codec"
     protocol: str = ANTHROPIC
     contestant: str = "mycomodel"
-    cases: tuple[int, ...] = ()  # the recorded streams to replay, by position in the corpus
+    cases: Sequence[int] = ()  # the recorded streams to replay, by position in the corpus
+
+    @property
+    def is_possible(self) -> bool:
+        """Whether the contestant speaks the protocol."""
+        return self.protocol not in _UNSPOKEN.get(self.contestant, ())

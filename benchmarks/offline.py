@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
     DO_NOT_TRACK="1",
     HF_HUB_OFFLINE="1",
     LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
@@ -14,6 +15,7 @@ os.environ.update(
     LITELLM_LOCAL_MODEL_COST_MAP="True",
     LITELLM_LOCAL_POLICY_TEMPLATES="True",
     LITELLM_MODE="PRODUCTION",  # or it loads any .env file that it finds
+    NO_GCE_CHECK="true",
     PYDANTIC_AI_NO_BANNER="1",
     PYDANTIC_AI_NO_VERSION_CHECK="1",
 )

@@ -5,23 +5,23 @@ import resource
 import subprocess
 import sys
 import venv
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .jobs import ANTHROPIC, ROOT, Job
+from .jobs import ANTHROPIC, CONVERSE, GEMINI, OLLAMA, ROOT, Job
 
 _VENV = ROOT / ".cache" / "bench-venv"
 _PYTHON = str(_VENV / "bin" / "python")
-_IMPORTS = {"floor": "aiohttp, msgspec", "pydantic-ai": "pydantic_ai.direct"}
-# By default glibc maps fresh pages for blocks above a size that depends on what the process has
-# freed so far. That can double the cost of a socket read, by luck, so all are set to reuse memory.
-_KEEP_FREED_MEMORY = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=2000000000"
+_SDKS = {ANTHROPIC: "anthropic", OLLAMA: "ollama", GEMINI: "google.genai", CONVERSE: "boto3"}
 _TIME_IMPORT = (
     "import benchmarks.offline, time; start = time.process_time(); import {}; "
     "print(time.process_time() - start)"
 )
+
+Process = subprocess.Popen[str]
 
 
 def install() -> None:
@@ -35,6 +35,12 @@ def install() -> None:
         stamp.write_text(wanted)
 
 
+def imported_module(job: Job) -> str:
+    """What a user of the contestant imports."""
+    modules = {"sdk": _SDKS.get(job.protocol, "openai"), "pydantic-ai": "pydantic_ai.direct"}
+    return modules.get(job.contestant, job.contestant)
+
+
 class Processes(ExitStack):
     """Starts the server, and each worker when it is first needed; ends them all on exit."""
 
@@ -43,35 +49,45 @@ class Processes(ExitStack):
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10_000), most_files))
         self._scratch = self.enter_context(TemporaryDirectory())
-        self._ca_file = f"{self._scratch}/ca.pem"
-        self._workers: dict[str, subprocess.Popen[str]] = {}
-        self._ports = _answer(self._start("-m", "benchmarks.server", self._ca_file)).split()
+        self._workers: dict[str, Process] = {}
+        self._ports = _answer(self._start("-m", "benchmarks.server", self._scratch)).split()
 
     def run(self, job: Job, *, profiled: bool = False) -> Any:
         """Have one job done, and return its result."""
         if job.measure == "import":
-            sdk = "anthropic" if job.protocol == ANTHROPIC else "openai"
-            modules = {**_IMPORTS, "sdk": sdk}.get(job.contestant, job.contestant)
-            process = self._start("-c", _TIME_IMPORT.format(modules))
-        elif job.measure in ("first_token", "memory"):
-            process = self._start("-m", "benchmarks.worker", *self._ports)
-            _send(process, [job, False])
-        else:
-            if job.contestant not in self._workers:
-                self._workers[job.contestant] = self._start(
-                    *("-m", "benchmarks.worker", *self._ports),
-                    SSL_CERT_FILE=self._ca_file,
-                    GLIBC_TUNABLES=_KEEP_FREED_MEMORY,
-                )
-            _send(self._workers[job.contestant], [job, profiled])
-            return json.loads(_answer(self._workers[job.contestant]))
-        result = json.loads(_answer(process))
-        process.kill()
-        return result
+            return self.time_import(imported_module(job))
+        if job.measure in ("first_token", "memory"):
+            return self.begin([job])()[0]
+        if job.contestant not in self._workers:
+            self._workers[job.contestant] = self._start("-m", "benchmarks.worker", *self._ports)
+        worker = self._workers[job.contestant]
+        _send(worker, [[job], profiled])
+        return _results(worker)[0]
 
-    def _start(self, *arguments: str, **variables: str) -> subprocess.Popen[str]:
-        # The environment is not inherited: no contestant may find a real key or a proxy.
-        variables |= {"HOME": self._scratch, "PYTHONPATH": f"{ROOT}:{ROOT / 'generated'}"}
+    def time_import(self, module: str) -> float:
+        """The cost of importing a module in a new process."""
+        return float(_answer(self._start("-c", _TIME_IMPORT.format(module))))
+
+    def begin(self, jobs: list[Job]) -> Callable[[], list[Any]]:
+        """Start jobs of one contestant in a new process. The function returned waits for them."""
+        # A real start loads the public authorities too. Elsewhere that would only lengthen the
+        # run, since boto3 loads them for each connection.
+        trusted = "bundle.pem" if jobs[0].measure == "first_token" else "ca.pem"
+        worker = self._start("-m", "benchmarks.worker", *self._ports, trusted=trusted)
+        _send(worker, [jobs, False])
+
+        def finish() -> list[Any]:
+            results = _results(worker)
+            worker.kill()
+            return results
+
+        return finish
+
+    def _start(self, *arguments: str, trusted: str = "ca.pem") -> Process:
+        # The environment is not inherited: no contestant may find a real key, a proxy, or a
+        # setting of the allocator.
+        variables = {"HOME": self._scratch, "PYTHONPATH": f"{ROOT}:{ROOT / 'generated'}"}
+        variables |= dict.fromkeys(("SSL_CERT_FILE", "AWS_CA_BUNDLE"), f"{self._scratch}/{trusted}")
         pipe = subprocess.PIPE
         process = subprocess.Popen(
             [_PYTHON, *arguments], stdin=pipe, stdout=pipe, text=True, env=variables, cwd=ROOT
@@ -81,11 +97,16 @@ class Processes(ExitStack):
         return process
 
 
-def _send(process: subprocess.Popen[str], message: object) -> None:
+def _send(process: Process, message: object) -> None:
     print(json.dumps(message), file=process.stdin, flush=True)
 
 
-def _answer(process: subprocess.Popen[str]) -> str:
+def _results(process: Process) -> list[Any]:
+    results: list[Any] = json.loads(_answer(process))
+    return results
+
+
+def _answer(process: Process) -> str:
     assert process.stdout
     line: str = process.stdout.readline()
     if not line:

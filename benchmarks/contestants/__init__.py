@@ -1,11 +1,22 @@
-"""Each `with_*` module has `client(job, url)`, which does all the set-up and returns a `Call`.
+"""Each `with_*` module has a `Client(job, url)`, which does the set-up that users do once."""
 
-Whatever can be made once (the client, the messages in the library's own types) is made in the
-set-up. A call sends the request, reads the stream, joins the text and parses the tool inputs.
-"""
+from typing import Any, Protocol
 
-from collections.abc import Awaitable, Callable
+from ..traffic import Prompt, Reply, Step
 
-from ..traffic import Reply
 
-Call = Callable[[], Awaitable[Reply]]
+class Client(Protocol):
+    """One library, set up for one job."""
+
+    def messages(self, prompt: Prompt) -> list[Any]:
+        """The prompt in the library's own types."""
+
+    def prepare(self, prompt: Prompt) -> Any:
+        """What `call` takes. This is not timed."""
+        return self.messages(prompt)
+
+    async def call(self, request: Any, /) -> Reply:
+        """Send a request, read the stream, join the text and parse the tool inputs."""
+
+    async def turn(self, history: list[Any], step: Step) -> Reply:
+        """Make a call, and append the reply and the step to the history, as an agent does."""

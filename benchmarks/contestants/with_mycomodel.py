@@ -1,33 +1,51 @@
 """mycomodel through the full loop: `into_result`, `push` and `finish`."""
 
+from functools import cache
+from typing import Any
+
 import mycomodel as myco
 
-from .. import streams, traffic
-from ..jobs import ANTHROPIC, Job
-from . import Call
+from .. import contestants, traffic
+from ..jobs import ANTHROPIC, COMPLETIONS, CONVERSE, GEMINI, OLLAMA, RESPONSES, Job
+
+_BACKENDS: dict[str, type[myco.BackendConfig]] = {
+    ANTHROPIC: myco.AnthropicBackendConfig,
+    RESPONSES: myco.OpenAIBackendConfig,
+    COMPLETIONS: myco.OpenAIBackendConfig,
+    OLLAMA: myco.OllamaBackendConfig,
+    GEMINI: myco.GeminiBackendConfig,
+    CONVERSE: myco.BedrockBackendConfig,
+}
 
 
-def config(job: Job, url: str) -> myco.GenerativeModelConfig:
-    """The default settings; models think only where the history is to hold reasoning."""
-    prompt = traffic.prompt(job.shape, job.size)
-    backend: type[myco.AnthropicBackendConfig | myco.OpenAIBackendConfig]
-    if job.protocol == ANTHROPIC:
-        backend, thinking = myco.AnthropicBackendConfig, myco.ThinkingMode.ADAPTIVE
-    else:
-        backend, thinking = myco.OpenAIBackendConfig, myco.ThinkingMode.EFFORT
-    return myco.GenerativeModelConfig(
-        model=myco.ModelSpec(
-            key=traffic.MODEL,
-            api_id=traffic.MODEL,
-            protocol=myco.Protocol(job.protocol),
-            thinking=thinking if job.shape == "replay" else myco.ThinkingMode.NONE,
-        ),
-        backend_config=backend(
-            base_url=f"{url}/v1", auth_token="key", max_output_tokens=traffic.MAX_TOKENS
-        ),
-        system_prompt=prompt.system,
-        tools=[myco.ToolSpec(*tool) for tool in prompt.tools],
-    )
+class Client(contestants.Client):
+    """On Converse it signs each request, as the peers do."""
+
+    def __init__(self, job: Job, url: str) -> None:
+        self.job = job
+        self.config = _config(job, url)
+        self.model: myco.GenerativeModel = myco.new(self.config)
+
+    def messages(self, prompt: traffic.Prompt) -> list[myco.Message]:
+        if self.job.shape == "replay":
+            return myco.history.loads(_stored_with_reasoning(self))
+        return messages(prompt)
+
+    async def call(self, history: Any) -> traffic.Reply:
+        return reply(await self._generate(history))
+
+    async def turn(self, history: list[myco.Message], step: traffic.Step) -> traffic.Reply:
+        output = await self._generate(history)
+        history += (output.message, myco.ToolResults([myco.ToolResult(step.result)]))
+        if step.screenshot:
+            history.append(myco.UserMessage([myco.Image.from_bytes(step.screenshot)]))
+        return reply(output)
+
+    async def _generate(self, history: list[myco.Message]) -> myco.GenerateOutput:
+        response = myco.MessageAccumulator()
+        async for event in self.model.generate(history):
+            response.push(event.into_result())
+        return response.finish()
 
 
 def messages(prompt: traffic.Prompt) -> list[myco.Message]:
@@ -49,39 +67,49 @@ def reply(output: myco.GenerateOutput) -> traffic.Reply:
     return output.text, [call.input for call in output.tool_uses]
 
 
-def full_loop(model: myco.GenerativeModel, history: list[myco.Message]) -> Call:
-    """The loop that the README shows."""
-
-    async def call() -> traffic.Reply:
-        response = myco.MessageAccumulator()
-        async for event in model.generate(history):
-            response.push(event.into_result())
-        return reply(response.finish())
-
-    return call
-
-
-def client(job: Job, url: str) -> Call:
-    """The history is made once, and translated afresh on each call."""
-    settings = config(job, url)
-    if job.shape == "replay":
-        history = _with_reasoning(myco.Codec(settings), job)
-    else:
-        history = messages(traffic.prompt(job.shape, job.size))
-    return full_loop(myco.new(settings), history)
+def _config(job: Job, url: str) -> myco.GenerativeModelConfig:
+    """The default settings; models think only where the history is to hold reasoning."""
+    thinking, effort = myco.ThinkingMode.NONE, None
+    if job.shape in ("replay", "agent"):
+        modes = {ANTHROPIC: myco.ThinkingMode.ADAPTIVE}
+        thinking, effort = modes.get(job.protocol, myco.ThinkingMode.EFFORT), myco.Effort.MEDIUM
+    is_signed = job.protocol == CONVERSE or job.feature == "sigv4"
+    credential: Any = {"auth": _aws_auth()} if is_signed else {"auth_token": "key"}
+    name = traffic.MODELS[job.protocol]
+    return myco.GenerativeModelConfig(
+        model=myco.ModelSpec(name, name, myco.Protocol(job.protocol), thinking),
+        backend_config=_BACKENDS[job.protocol](
+            base_url=f"{url}/v1", effort=effort, max_output_tokens=traffic.MAX_TOKENS, **credential
+        ),
+        system_prompt=traffic.SYSTEM,
+        tools=[myco.ToolSpec(*tool) for tool in traffic.tools(job.shape)],
+    )
 
 
-def _with_reasoning(codec: myco.Codec, job: Job) -> list[myco.Message]:
+def _aws_auth() -> "myco.AwsAuth":
+    import botocore.session  # type: ignore[import-untyped]
+
+    session = botocore.session.Session()
+    session.set_credentials(*traffic.AWS_CREDENTIALS.values())
+    return myco.AwsAuth(session).with_region(traffic.AWS_REGION)
+
+
+@cache
+def _stored_with_reasoning(client: Client) -> Any:
     """A conversation in which every assistant turn has a replay record that is still good."""
+    from .. import streams
+
+    codec, protocol = myco.Codec(client.config), client.job.protocol
     blocks = [traffic.Block("thinking", ["Think of waves."]), traffic.Block("text", [traffic.MARK])]
-    stream = b"".join(streams.events(job.protocol, blocks))
+    stream = b"".join(streams.events(protocol, blocks))
+    headers = {"content-type": streams.content_type(protocol)}
     question = myco.UserMessage(traffic.Prompt().question)
     history: list[myco.Message] = [question]
-    while len(history) < job.size:
-        # Only Anthropic binds a record to all that came before it, which makes this quadratic.
-        request = codec.request(history if job.protocol == ANTHROPIC else [question])
-        response = myco.MessageAccumulator()
-        for event in request.decoder(200, {}).feed(stream):
+    while len(history) < client.job.size:
+        # Only Claude binds a record to all that came before it, which makes this quadratic.
+        request = codec.request(history if protocol in (ANTHROPIC, CONVERSE) else [question])
+        decoder, response = request.decoder(200, headers), myco.MessageAccumulator()
+        for event in (*decoder.feed(stream), *decoder.end()):
             response.push(event.into_result())
         history += (response.finish().message, question)
-    return history
+    return myco.history.dumps(history)
