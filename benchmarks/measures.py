@@ -24,6 +24,7 @@ _SAMPLE_SECONDS = 0.04
 _LONG_SECONDS = 0.15  # beside this, a handshake and cold caches do not count
 _HISTORY_MESSAGES = 10_000
 _CHAT_PAUSE_SECONDS = 60
+_FEATURE_SHAPES = ("logprobs", "tools", "schema", "crowd")
 
 _serials = count()
 _warm_protocols: set[str] = set()
@@ -31,7 +32,7 @@ _warm_protocols: set[str] = set()
 
 @cache
 def _client(job: Job, port: int | None = None) -> Client:
-    is_plain = job.via == "async" and not job.feature
+    is_plain = job.via == "async" and not job.feature and job.shape not in _FEATURE_SHAPES
     module = f"with_{job.contestant.replace('-', '_')}" if is_plain else "features"
     url = f"https://127.0.0.1:{port or sys.argv[2]}/{job.protocol}/{job.shape}/{job.size}"
     client: Client = import_module(f"benchmarks.contestants.{module}").Client(job, url)
@@ -86,7 +87,7 @@ async def _repeat(prepare: Callable[[], Action]) -> float:
     first = await _timed(prepare()) + await _timed(_settle)  # warms the code and the connection
     if first > _LONG_SECONDS:
         return first
-    costs = []
+    costs: list[float] = []
     end = process_time() + _SAMPLE_SECONDS
     while not costs or process_time() < end:
         costs.append(await _timed(prepare()))
@@ -120,7 +121,7 @@ async def paced(job: Job) -> float:
 
 async def memory(job: Job) -> float:
     """The resident bytes that each open stream adds to a new process."""
-    import psutil
+    import psutil  # type: ignore[import-untyped]
 
     def weigh() -> int:
         gc.collect()
