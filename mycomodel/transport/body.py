@@ -77,7 +77,7 @@ class Body:
         """Close the socket, unless the body's end has already returned it to the pool."""
         if self._timer:
             self._timer.cancel()
-        if not self._response.closed:
+        if self._response.connection:
             workarounds.hang_up(self._response)
             self._response.close()
 

@@ -12,7 +12,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from ssl import CertificateError, SSLContext
+from ssl import CertificateError, SSLContext, SSLError
 from time import monotonic
 from typing import Any
 
@@ -58,16 +58,17 @@ class _Handler(workarounds.LosslessHandler, asyncio.BufferedProtocol):
         return not _is_readable(self.transport.get_extra_info("socket").fileno())
 
     def close(self) -> None:
-        if self.transport and self.transport.get_write_buffer_size():
-            self.abort()  # A server that answered early may never take the rest of the upload.
-        super().close()
+        """Without waiting for the server to take the rest of an upload, or to end its TLS."""
+        self.abort()
 
 
 class _BeforeTls(asyncio.Protocol):
-    """Leaves to the handshake whatever a server says first."""
+    """Holds a socket until the handshake, which a TLS server waits for in silence."""
 
-    def connection_made(self, transport: Any) -> None:
-        transport.pause_reading()
+    has_heard = False
+
+    def data_received(self, data: bytes) -> None:
+        self.has_heard = True
 
 
 class Response(aiohttp.ClientResponse):
@@ -116,10 +117,15 @@ class Connector(aiohttp.TCPConnector):
                 addr_infos, happy_eyeballs_delay=0.25, socket_factory=_keep_alive_socket
             )
             handler, context = self._new_handler(), settings["ssl"]
-            first = _BeforeTls() if context else handler
+            before = _BeforeTls()
             transport, _first = await workarounds.create_connection(
-                self._loop, lambda: first, sock=sock
+                self._loop, lambda: before if context else handler, sock=sock
             )
+            if before.has_heard:
+                transport.abort()
+                error = SSLError("the server spoke before the handshake")
+                error.reason = "WRONG_VERSION_NUMBER"  # As OpenSSL would have found.
+                raise error
             # TLS is a layer of its own, so that the socket's last bytes can still be fed to it.
             if context:
                 host = settings["server_hostname"]

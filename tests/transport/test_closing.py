@@ -8,7 +8,8 @@ import pytest
 import mycomodel as myco
 from tests.support import ASK, outcome
 from tests.support.client import HELLO, UNFINISHED, events_of, model_at, stall_at
-from tests.support.server import error, until
+from tests.support.replies import CHAT
+from tests.support.server import END, chunk, error, head, until
 
 pytestmark = pytest.mark.usefixtures("no_collector")
 
@@ -99,6 +100,21 @@ async def test_leaving_at_each_turn_of_the_loop(server, wrap, how):
         await until(reading.done)
         assert reading.cancelled() if how == "cancel" else "closed" in str(reading.exception())
     await server.all_closed()
+
+
+@pytest.mark.usefixtures("trusted")
+async def test_leaving_at_each_turn_of_a_handshake_does_no_harm_to_the_next_call(tls_server):
+    tls_server.answer([head(connection="close"), chunk(CHAT.says("Hello")) + END])
+    model = model_at(tls_server)
+    for turns in range(1, 20):
+        reading = asyncio.create_task(model.generate(ASK).output())
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        reading.cancel()
+        await asyncio.wait([reading])
+        await tls_server.all_closed()
+        assert (await model.generate(ASK).output()).text == "Hello"
+        await tls_server.all_closed()
 
 
 @pytest.mark.parametrize("how", ["cancel", "aclose"])

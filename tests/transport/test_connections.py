@@ -141,7 +141,7 @@ async def test_limits_can_be_lifted(tls_server, seconds):
 async def test_connect_timeout_covers_the_name_lookup(server, monkeypatch):
     async def resolve(*_, **__):
         await given_up.wait()
-        raise OSError
+        return []
 
     given_up = asyncio.Event()
     monkeypatch.setattr(aiohttp.DefaultResolver, "resolve", resolve)
