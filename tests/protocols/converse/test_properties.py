@@ -9,7 +9,14 @@ from hypothesis import strategies as st
 
 import mycomodel as myco
 from mycomodel.testing import histories, strategies
-from tests.protocols.converse.support import MODELS, answered, codec, exchange
+from tests.protocols.converse.support import (
+    BUDGET_CLAUDE,
+    CLAUDE,
+    MODELS,
+    answered,
+    codec,
+    exchange,
+)
 from tests.protocols.encoding.test_pairing import numbered
 from tests.support import WEATHER, sent
 
@@ -87,3 +94,19 @@ def test_result_j_carries_the_id_of_call_j_and_ids_are_unique(api_id, messages):
     assert [result["toolUseId"] for result in results] == [use["toolUseId"] for use in uses]
     assert all(f"<result {n}>" in str(result) for n, result in enumerate(results))
     assert len({use["toolUseId"] for use in uses}) == count
+
+
+@pytest.mark.parametrize("api_id", [CLAUDE, BUDGET_CLAUDE])
+@given(st.lists(strategies.turns(), min_size=2, max_size=5), st.data())
+def test_claude_accepts_its_replay_as_media_piles_up_and_tools_come_and_go(api_id, turns, data):
+    messages = [myco.UserMessage("Go.")]
+    documents = st.lists(strategies.documents(), max_size=3)
+    for turn in turns:
+        tools = data.draw(st.sampled_from([[], [], [WEATHER]]))
+        _, output = exchange(codec(api_id), messages, turn, tools=tools)
+        messages.append(output.message)
+        if results := [myco.ToolResult(data.draw(documents)) for _ in output.tool_uses]:
+            messages.append(myco.ToolResults(results))
+        if not results or data.draw(st.booleans()):
+            messages.append(myco.UserMessage(data.draw(documents)))
+    assert exchange(codec(api_id), messages)[1].text == "OK"
