@@ -57,7 +57,7 @@ def look_up(provider: str, api_id: str, *, ask_maker: bool) -> Match | None:
         return None
     match = _nearest(provider, name)
     if match is None and ask_maker and name.family in MAKERS:
-        match = _nearest(MAKERS[name.family], name)
+        match = look_up(MAKERS[name.family], api_id, ask_maker=False)
         return match and match._replace(same_host=False)
     return match
 

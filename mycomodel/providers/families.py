@@ -161,8 +161,9 @@ def _kimi(fields: Fields, model: Deployment) -> None:
     if model.provider == "kimi":
         if model.name.since(3):
             fields["sampling"] = "never"
+            fields["ignored_choices"] = ("named",)  # It takes only "required".
         else:
-            fields["forces_tools"] = False
+            fields["forces_tools"], fields["forces_tools_when_off"] = False, True
 
 
 def _deepseek(fields: Fields, model: Deployment) -> None:

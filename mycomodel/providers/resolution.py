@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from mycomodel.config import BackendConfig, Dialect, Effort, GenerativeModelConfig, Protocol
 from mycomodel.errors import ModelCreationError
-from mycomodel.providers.catalogue import Match, look_up, rows_of
+from mycomodel.providers.catalogue import Match, look_up
 from mycomodel.providers.families import Deployment, Fields, apply_family_rules
-from mycomodel.providers.names import ModelName, catalogue_id, parse_name
+from mycomodel.providers.names import ModelName, parse_name
 from mycomodel.providers.routes import apply_route_rules
 from mycomodel.providers.table import COMPATIBLE, GENERIC, PROVIDERS, Provider, provider_at
 
@@ -46,7 +46,16 @@ def dialect_of(config: GenerativeModelConfig) -> Dialect:
 
 def is_listed(config: GenerativeModelConfig) -> bool:
     provider, spec = provider_of(config.backend_config).name, config.model
-    return catalogue_id(provider, spec.base_model or spec.api_id) in rows_of(provider)
+    api_id = spec.base_model or spec.api_id
+    match = _match(provider, api_id)
+    if match is None or not match.listed:
+        return False
+    return match.same_host or parse_name(api_id).family in _CLOSED_FAMILIES
+
+
+def _match(provider: str, api_id: str) -> Match | None:
+    # On a local server, a name is the user's own choice and tells nothing for certain.
+    return look_up(provider, api_id, ask_maker=PROVIDERS[provider].needs_token)
 
 
 @lru_cache(maxsize=1024)
@@ -58,9 +67,7 @@ def _resolve(provider: str, api_id: str, protocol: Protocol, changes: Dialect | 
 
         fields |= family_of(api_id).dialect.given()
     name = parse_name(api_id)
-    # On a local server, a name is the user's own choice and tells nothing for certain.
-    match = look_up(provider, api_id, ask_maker=row.needs_token)
-    if match:
+    if match := _match(provider, api_id):
         _apply_facts(fields, match, name)
     apply_family_rules(fields, Deployment(name, provider, protocol, match.facts if match else None))
     apply_route_rules(fields, provider, protocol)
@@ -86,7 +93,7 @@ def _apply_facts(fields: Fields, match: Match, name: ModelName) -> None:
         fields["efforts"] = facts.efforts
         if Effort.OFF not in facts.efforts:
             fields["thinking_off"] = None
-        elif match.listed or (match.same_host and match.same_line):
+        elif match.same_host and match.same_line:
             fields["thinking_off"] = fields["thinking_off"] or "effort"
     for feature in facts.refuses:
         if feature == "forced_tools":

@@ -13,6 +13,36 @@ class Override(NamedTuple):
 
 OVERRIDES = (
     Override(
+        "openai",
+        r"gpt-5\.\d-chat-latest",
+        {"efforts": ["medium"]},
+        "the models of ChatGPT have this one level, as pydantic-ai records",
+    ),
+    Override(
+        "openai",
+        r"gpt-5-chat(-latest)?",
+        {"efforts": []},
+        "litellm says that it reasons, but pydantic-ai does not, and no effort cannot be refused",
+    ),
+    Override(
+        "gemini",
+        r"(gemini-)?gemma-[23]-.*",
+        {"efforts": []},
+        "Gemma thinks only from version 4",
+    ),
+    Override(
+        "deepseek",
+        r"deepseek-(reasoner|r1)",
+        {"efforts": ["low", "high", "max"]},
+        "these names cannot stop thinking, as pydantic-ai records",
+    ),
+    Override(
+        "kimi",
+        r"moonshot-v1-.*",
+        {"efforts": []},
+        "these came before Kimi's thinking models",
+    ),
+    Override(
         "xai",
         r"grok-(4\.20|build-0|code-fast).*",
         {"efforts": []},

@@ -21,6 +21,23 @@ def responses(*items, model="gpt-5.6", **fields):
     return {"model": model, "input": [USER, *items], **fields}
 
 
+def loose(**schema):
+    return responses(tools=[FUNCTION | {"parameters": {"type": "object", **schema}}])
+
+
+def closed(properties):
+    return OPTIONAL | {"properties": properties, "required": list(properties)}
+
+
+def nested(levels):
+    return closed({"a": nested(levels - 1)}) if levels else {"type": "string"}
+
+
+def strict(field, **fields):
+    form = LOOSE | {"type": "json_schema", "schema": closed({"a": field})}
+    return responses(text={"format": form}, **fields)
+
+
 BROKEN_RESPONSES = [
     ("openai", "at least 16", responses(max_output_tokens=15)),
     ("openai", "stop: Extra inputs", responses(stop=["."])),
@@ -52,6 +69,22 @@ BROKEN_RESPONSES = [
     ("openai", "'minimal' is not", responses(reasoning={"effort": "minimal"})),
     ("openai", "unknown level", responses(reasoning={"effort": "off"})),
     ("openai", "while the model reasons", responses(reasoning={"effort": "low"}, top_p=1)),
+    ("openai", "'none' is not", responses(model="gpt-6.1-sol", reasoning={"effort": "none"})),
+    (
+        "azure",
+        "Encrypted content",
+        responses(model="gpt-4.1", include=["reasoning.encrypted_content"]),
+    ),
+    ("openai", "missing properties", loose()),
+    ("openai", "missing items", loose(properties={"a": {"type": "array"}})),
+    ("openai", "at the top level", loose(properties={}, anyOf=[{}])),
+    ("openai", "10 levels", strict(nested(10))),
+    ("openai", "5,000 properties", strict(closed({f"p{n}": {} for n in range(5000)}))),
+    ("openai", "1,000 enum values", strict({"enum": list(range(1001))})),
+    ("openai", "15,000 characters", strict({"enum": [f"{n:060}" for n in range(251)]})),
+    ("openai", "120,000 characters", strict({"const": "a" * 120_000})),
+    ("openai", "string literals", strict({"enum": ['5"']})),
+    ("openai", "fine-tuned", strict({"type": "string", "pattern": "a"}, model="ft:gpt-4.1:a::b")),
     ("deepseek", "required following item", responses(PLAIN_THOUGHT, USER)),
     (
         "deepseek",
@@ -133,6 +166,22 @@ BROKEN_ON_ONE_SERVER = [
     ("kimi", "must be one of", chat(reasoning_effort="none")),
     ("kimi", "together with", chat(reasoning_effort="low", thinking={"type": "enabled"})),
     ("kimi", "'required'", chat(tools=TOOLS, tool_choice="required")),
+    ("kimi", "cannot be disabled", chat(model="kimi-k2.7-code", thinking={"type": "disabled"})),
+    ("kimi", "'specified'", chat(model="kimi-k3", tools=TOOLS, tool_choice=TOOLS[0])),
+    ("zai", "cannot be disabled", chat(model="glm-5.3", thinking={"type": "disabled"})),
+    ("zai", "must be one of", chat(model="glm-5.3", reasoning_effort="medium")),
+    ("xai", "must be one of", chat(model="grok-4.20", reasoning_effort="low")),
+    ("gemini", "must be one of", chat(model="gemini-3.8-flash", reasoning_effort="minimal")),
+    ("mistral", "must be one of", chat(model="ministral-8b-latest", reasoning_effort="high")),
+    ("openrouter", "mandatory", chat(model="openai/gpt-6-astra", reasoning={"effort": "none"})),
+    ("deepseek", "unavailable", chat(response_format={"type": "json_schema"})),
+    ("gemini", "file parts", chat(USER | {"content": [FILE]})),
+    ("mistral", "file parts", chat(USER | {"content": [FILE]})),
+    (
+        "ollama",
+        "invalid image",
+        chat(USER | {"content": [IMAGE | {"image_url": {"url": "https://h/a"}}]}),
+    ),
     ("groq", "is unsupported", chat(SAID | {"reasoning_content": "Hm"}, USER)),
     ("groq", "is unsupported", chat(SAID | {"reasoning": "Hm"}, USER, model="llama-3.3-70b")),
     ("groq", "must be one of", chat(model="openai/gpt-oss-120b", reasoning_effort="minimal")),
@@ -171,3 +220,7 @@ def test_a_servers_own_rule_holds_only_there(provider, server, rule, body):
 )
 def test_the_way_round_a_rule_passes(provider, server, body):
     assert refusal(provider, "openai-completions", body, server) == ""
+
+
+def test_a_strict_schema_at_the_limit_passes(provider):
+    assert refusal(provider, "openai-responses", strict(nested(9)), "openai") == ""

@@ -109,6 +109,8 @@ def _check_tools(body: Json, server: Server) -> None:
         has(choice, "tool_choice", {"function": dict})
         named = choice["function"].get("name") in names
         require(named, "tool_choice", "names no tool of the request")
+        refused = server.name == "kimi" and not thinking_is_off(body)
+        require(not refused, "tool_choice", "'specified' is incompatible with thinking enabled")
     elif isinstance(choice, str):
         require(choice in ("auto", "none", "required", "any"), "tool_choice", "unknown value")
     if choice is not None and server.openai:
@@ -116,7 +118,7 @@ def _check_tools(body: Json, server: Server) -> None:
     if choice == "required":
         is_k2 = server.name == "kimi" and version(body["model"], "kimi-k") < (3, 0)
         thinks = not thinking_is_off(body) and body["model"] != "deepseek-chat"
-        refused = is_k2 or (server.name == "deepseek" and thinks)
+        refused = thinks and (is_k2 or server.name == "deepseek")
         require(not refused, "tool_choice", "'required' is not supported")
 
 
