@@ -29,8 +29,9 @@ EFFORT_FIELDS = ("effort", "reasoning_effort", "thinkingLevel", "maxReasoningEff
 
 def listed(provider, protocol, **settings):
     for api_id in rows_of(provider):
+        spoken = MESSAGES if provider in ("vertex", "azure") and "claude" in api_id else protocol
         model = myco.connect(
-            provider, api_id, auth_token="k", base_url="http://h/v1", protocol=protocol, **settings
+            provider, api_id, auth_token="k", base_url="http://h/v1", protocol=spoken, **settings
         )
         yield model, PI[provider].get(api_id, {}), LITELLM[provider].get(api_id, {})
 

@@ -19,11 +19,16 @@ def tables():
 def test_where_the_sources_disagree_the_stricter_wins(tables):
     pi, litellm = tables
     pi["groq"]["novel"] = {
-        **{"contextWindow": 2000, "maxTokens": 500, "input": ["text", "image"], "reasoning": True},
+        "contextWindow": 2000,
+        "maxTokens": 500,
+        "input": ["text", "image"],
+        "reasoning": True,
         "thinkingLevelMap": {"low": None, "xhigh": "xhigh"},
     }
     litellm["groq"]["novel"] = {
-        **{"max_input_tokens": 1000, "max_output_tokens": 900, "supports_vision": False},
+        "max_input_tokens": 1000,
+        "max_output_tokens": 900,
+        "supports_vision": False,
         "supports_none_reasoning_effort": False,
     }
     assert merge(pi, litellm)["groq"]["novel"] == {
