@@ -57,7 +57,7 @@ _DEFAULT_OPTIONS = sorted(
 
 
 def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
-    """Make a model for a well-known provider. Any setting overrides the preset's.
+    """Make a model for a well-known provider, or a `generic` one. Any setting overrides its own.
 
     The token is passed as `auth_token`, never read from the environment. Unless `thinking` is
     given, the mode is the one in which this model takes an effort, here or in a call. The
@@ -71,11 +71,11 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
         name = min(unknown)
         advice = _suggest("auth_token" if name == "api_key" else name, Settings.__optional_keys__)
         raise TypeError(f"connect has no setting {name!r}{advice}")
-    if provider not in PROVIDERS or provider == GENERIC:
+    if provider not in PROVIDERS:
         names = [name for name in PROVIDERS if name != GENERIC]
         raise ModelCreationError(
             f"unknown provider {provider!r}{_suggest(provider, names)}"
-            f" The providers are: {', '.join(names)}. For any other server, use `new`."
+            f" The providers are: {', '.join(names)}. For any other server, use {GENERIC!r}."
         )
     preset = PROVIDERS[provider]
     named: dict[str, Any] = {"key": f"{provider}/{api_id}", "protocol": preset.protocol}
@@ -96,13 +96,12 @@ def _backend(preset: Provider, protocol: Protocol, given: dict[str, Any]) -> Bac
         if isinstance(dialect, Dialect):
             fields["dialect"] = Dialect(provider=provider) | dialect
     if not fields["base_url"]:
-        raise ModelCreationError(
-            f"{provider} needs a base_url, such as https://RESOURCE.openai.azure.com/openai/v1"
-        )
+        example = "RESOURCE.openai.azure.com/openai" if provider == "azure" else "HOST"
+        raise ModelCreationError(f"{provider} needs a base_url, such as https://{example}/v1")
     token = fields.get("auth_token")
     if token is None or (isinstance(token, str) and not token.strip()):
         fields.pop("auth_token", None)
-        if preset.needs_token and not fields.get("headers"):
+        if preset.needs_token and not (fields.get("headers") or fields.get("auth")):
             raise ModelCreationError(
                 f"{provider} needs an auth_token. It is never read from the environment, so pass"
                 f' it: connect("{provider}", ..., auth_token=os.environ["YOUR_KEY"])'

@@ -73,3 +73,11 @@ def test_a_slip_gets_a_helpful_error(provider, settings, error, words, monkeypat
     monkeypatch.setenv("OPENAI_API_KEY", "unread")
     with pytest.raises(error, match=words):
         myco.connect(provider, "m", **settings)
+
+
+def test_any_other_server_needs_only_its_url():
+    assert "stream_options" in body_of(myco.connect("generic", "m", base_url="http://h/v1"))
+    known_host = myco.connect("generic", "m", base_url="https://api.mistral.ai/v1")
+    assert "stream_options" not in body_of(known_host)
+    with pytest.raises(myco.ModelCreationError, match="needs a base_url"):
+        myco.connect("generic", "m")

@@ -55,7 +55,8 @@ def is_listed(config: GenerativeModelConfig) -> bool:
 
 def _match(provider: str, api_id: str) -> Match | None:
     # On a local server, a name is the user's own choice and tells nothing for certain.
-    return look_up(provider, api_id, ask_maker=PROVIDERS[provider].needs_token)
+    is_local = provider != GENERIC and not PROVIDERS[provider].needs_token
+    return look_up(provider, api_id, ask_maker=not is_local)
 
 
 @lru_cache(maxsize=1024)

@@ -89,7 +89,7 @@ COMPATIBLE = Dialect(
 """What most compatible servers accept. It gives every field, and all other rules are laid on it."""
 
 _ROWS = (
-    Provider(name=GENERIC),
+    Provider(name=GENERIC, needs_token=False, keeps_dialect=False),
     Provider(
         name="anthropic",
         base_url="https://api.anthropic.com",

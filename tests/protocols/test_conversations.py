@@ -218,8 +218,9 @@ class Conversation(RuleBasedStateMachine):
             # The one fair failure: the question itself has media that this model cannot read.
             if self.provider.requests or "takes no" not in str(error):
                 raise
-            assert error.message_index == len(self.messages) - 1
-            self.messages.append(myco.UserMessage("Never mind."))
+            since = self.messages[error.message_index :]
+            assert all(isinstance(message, myco.UserMessage) for message in since)
+            self.messages += [myco.AssistantMessage("I cannot."), myco.UserMessage("Never mind.")]
             output = self.generate(self.messages)
         (request,) = self.provider.requests
         resumed = self.paused.get((self.endpoint, len(self.messages)), [])

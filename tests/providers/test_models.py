@@ -271,3 +271,17 @@ def test_kimi_k3_is_forced_by_offering_one_tool():
     other = myco.ToolSpec("other", "", {"type": "object"})
     body = body_of(connect("kimi", "kimi-k3"), tools=[other, WEATHER], tool_choice="weather")
     assert (body["tool_choice"], len(body["tools"])) == ("required", 1)
+
+
+@pytest.mark.parametrize(
+    ("provider", "protocol", "block"),
+    [
+        ("ollama", COMPLETIONS, myco.Image("https://h/a.png")),
+        ("ollama", ANTHROPIC, myco.Image("R0lGODlhAQABAAAAACw=")),
+        ("xai", RESPONSES, myco.Image("R0lGODlhAQABAAAAACw=")),
+        ("openai", RESPONSES, myco.Document.from_bytes(b"ID3\x04", "a.mp3", "audio/mpeg")),
+    ],
+)
+def test_media_that_the_server_refuses_is_not_sent(provider, protocol, block):
+    with pytest.raises(myco.GenerateError, match="takes no"):
+        body_of(connect(provider, "m", protocol=protocol), [myco.UserMessage([block])])

@@ -8,6 +8,7 @@ from msgspec import UNSET, Raw
 from mycomodel._util.media import PDF
 from mycomodel.messages import Piece, TurnEndReason
 from mycomodel.protocols.encoding.attachments import Prepared, is_blank
+from mycomodel.protocols.encoding.images import server_takes_image
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.turns import (
     AssistantTurn,
@@ -44,6 +45,7 @@ def spell_turns(turns: Sequence[Turn], _: ResolvedOptions) -> list[wire.Message]
 SPELLING = Spelling(
     spell=spell_turns,
     takes_document=lambda source, _: source.media_type == PDF,
+    takes_image=server_takes_image,
     result_holds_media=lambda is_error, _: not is_error,
     signs_prefix=lambda _: True,
 )

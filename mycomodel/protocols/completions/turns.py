@@ -9,6 +9,7 @@ from mycomodel.config import Dialect
 from mycomodel.messages import Piece
 from mycomodel.protocols.completions.reasoning import add_reasoning
 from mycomodel.protocols.encoding.attachments import Prepared, join_text, mark_as_error
+from mycomodel.protocols.encoding.images import server_takes_image
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.turns import (
     AssistantTurn,
@@ -51,6 +52,7 @@ def _takes_document(source: Source, options: ResolvedOptions) -> bool:
 SPELLING = Spelling(
     spell=spell_turns,
     takes_document=_takes_document,
+    takes_image=server_takes_image,
     result_holds_media=lambda *_: False,
     signs_prefix=lambda _: True,  # Any name may stand for Claude behind a gateway.
     signed_form=lambda lines: lines.replace(b'],"content":null', b"]"),

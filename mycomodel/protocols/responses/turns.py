@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from msgspec import UNSET
 
+from mycomodel._util.media import is_recording
 from mycomodel.content import Thinking
 from mycomodel.messages import Piece
 from mycomodel.protocols.encoding.attachments import Prepared, join_text, mark_as_error
+from mycomodel.protocols.encoding.images import server_takes_image
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.turns import (
     AssistantTurn,
@@ -43,7 +45,8 @@ def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.In
 
 SPELLING = Spelling(
     spell=spell_turns,
-    takes_document=lambda *_: True,
+    takes_document=lambda source, _: not is_recording(source.media_type),
+    takes_image=server_takes_image,
     result_holds_media=lambda *_: True,
     signs_prefix=lambda options: options.dialect.signs_thinking,  # Claude, behind a gateway.
 )

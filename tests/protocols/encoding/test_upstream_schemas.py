@@ -81,7 +81,9 @@ def test_any_request_fits(protocol, messages, options, dialect, data):
     model = codec(protocol, dialect=dialect, thinking=data.draw(st.sampled_from(modes)))
     if not capabilities_of(model.config).structured_output:
         options.pop("output_schema", None)
-    messages = answered(model, [*messages, *ASK], streams.reasoned_call(protocol))
+    # After an answer, media that this server cannot read becomes a note.
+    messages = [*messages, *ASK, myco.AssistantMessage("Yes?"), *ASK]
+    messages = answered(model, messages, streams.reasoned_call(protocol))
     validator(protocol).validate(without_overlays(protocol, sent(model, messages, **options)))
 
 
