@@ -34,7 +34,7 @@ _PI_QUIRKS = ("forceAdaptiveThinking", "supportsTemperature", "supportsReasoning
 _LITELLM_FIELDS = re.compile(
     r"max_(input|output)_tokens|supported_modalities|reasoning_effort_levels|thinking_always_on"
     r"|supports_(vision|(pdf|audio|video)_input|tool_choice|forced_tool_use|sampling_params"
-    r"|response_schema|(bedrock_)?native_structured_output|logprobs|stop_sequences|reasoning"
+    r"|response_schema|logprobs|stop_sequences|reasoning"
     r"|(none|minimal|low|xhigh|max)_reasoning_effort|(adaptive|between_tools)_thinking)"
 )
 _ONE_SEGMENT_IDS = ("azure", "bedrock")  # In litellm, a further segment is a region or a tariff.

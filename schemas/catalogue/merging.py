@@ -108,13 +108,10 @@ def _media(provider: str, pi: Row, lite: Row) -> list[str]:
 
 
 def _refusals(provider: str, pi: Row, lite: Row) -> list[str]:
-    schemas = lite.get("supports_response_schema")
-    if provider == "bedrock" and not lite.get("supports_bedrock_native_structured_output"):
-        schemas = lite.get("supports_native_structured_output", schemas)
     claims = {
         "forced_tools": [lite.get("supports_forced_tool_use"), lite.get("supports_tool_choice")],
         "sampling": [lite.get("supports_sampling_params"), pi.get("supportsTemperature")],
-        "output_schema": [schemas],
+        "output_schema": [lite.get("supports_response_schema")],
         "logprobs": [lite.get("supports_logprobs", provider != "mistral")],
         "stop_sequences": [lite.get("supports_stop_sequences")],
     }
