@@ -3,7 +3,8 @@
 Only one contestant works at a time. They take turns over several rounds, every reply is checked,
 and the lower quartile is reported, since noise adds cost. A peer that costs over twice the best
 peer cannot change a ratio, so it runs only once, or only at a smaller size. In that case its
-figure is scaled from the best peer's, and marked with "~".
+figure is scaled from the best peer's, and marked with "~". For memory, only the best peer at
+100 streams goes on to 1,000.
 """
 
 import argparse

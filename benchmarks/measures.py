@@ -21,7 +21,7 @@ from .jobs import Job
 Action = Callable[[], Coroutine[Any, Any, object]]
 
 _SAMPLE_SECONDS = 0.04
-_LONG_SECONDS = 0.15  # beside this, a handshake and cold caches do not count
+_OPENED_AT_ONCE = 50  # more handshakes at once could outlast a client's timeout
 _HISTORY_MESSAGES = 10_000
 _CHAT_PAUSE_SECONDS = 60
 _FEATURE_SHAPES = ("logprobs", "tools", "schema", "crowd")
@@ -84,9 +84,8 @@ async def _timed(action: Action) -> float:
 
 async def _repeat(prepare: Callable[[], Action]) -> float:
     """The mean cost of an action. Preparing it is not timed."""
-    first = await _timed(prepare()) + await _timed(_settle)  # warms the code and the connection
-    if first > _LONG_SECONDS:
-        return first
+    await prepare()()  # warms the code and the connection
+    await _settle()
     costs: list[float] = []
     end = process_time() + _SAMPLE_SECONDS
     while not costs or process_time() < end:
@@ -96,15 +95,15 @@ async def _repeat(prepare: Callable[[], Action]) -> float:
 
 async def _open_streams(job: Job, group: asyncio.TaskGroup) -> None:
     """Start `job.size` streams, and wait until each has had its first token."""
-    for _ in range(job.size):
+    for opened in range(1, job.size + 1):
         group.create_task(_exchange(job)())
-    await _ask_server(f"/held/{job.size}")
+        if opened % _OPENED_AT_ONCE == 0 or opened == job.size:
+            await _ask_server(f"/held/{opened}")
     await _settle()
 
 
 async def calls(job: Job) -> float:
     """One exchange on a warm connection."""
-    await _warm_up(job)
     return await _repeat(partial(_exchange, job))
 
 

@@ -34,6 +34,7 @@ class Row(NamedTuple):
     per: int = 1  # the figure shown is the cost divided by this
     rounds: int = 5
     trial_size: int = 0  # a smaller size, at which the peers show who is worth running in full
+    far_behind: float = 2  # a peer that costs more than this many times the best is not
     protocols: tuple[str, ...] = PROTOCOLS
     interfaces: tuple[str, ...] = ("async",)
 
@@ -90,7 +91,6 @@ def _history(name: str) -> Row:
 _BURST = Job("deltas", 2_000)
 _PACED = Job("paced", 200, "paced")
 _OPEN = Job("open", 1_000, "memory")
-_FEWER_OPEN = _race(_OPEN._replace(size=100), ("pydantic-ai", "litellm"))
 
 _MAIN = [
     Row(
@@ -107,9 +107,11 @@ _MAIN = [
         "memory",
         "Resident memory for each open stream",
         3.5,
-        _race(_OPEN) | _FEWER_OPEN,
+        _race(_OPEN),
         "KB",
         rounds=1,
+        trial_size=100,
+        far_behind=1,  # Memory hardly varies, and each stream costs a handshake.
     ),
     Row(
         "burst",

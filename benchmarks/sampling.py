@@ -10,8 +10,6 @@ from .processes import Processes, imported_module
 from .report import Line, Result
 from .rows import Row
 
-_FAR_BEHIND = 2  # times the best peer's cost
-
 
 class Choices(NamedTuple):
     """What the command line selects within a row."""
@@ -45,9 +43,9 @@ def measure(processes: Processes, row: Row, choices: Choices) -> Result:
     for jobs in jobs_of(row, choices):
         if row.measure == "corpus":
             jobs = _with_cases(processes, jobs)
-        multiples = _far_behind_in_trial(processes, jobs, row.trial_size)
+        multiples = _far_behind_in_trial(processes, jobs, row)
         running = {name: job for name, job in jobs.items() if name not in multiples}
-        costs = _lower_quartiles(processes, running, choices.rounds or row.rounds)
+        costs = _lower_quartiles(processes, running, choices.rounds or row.rounds, row.far_behind)
         best = min((costs[peer] for peer in PEERS if peer in costs), default=0)
         estimates = {name: multiple * best for name, multiple in multiples.items()}
         lines.append(_line(jobs, costs, estimates))
@@ -74,20 +72,22 @@ def _line(jobs: dict[str, Job], costs: dict[str, float], estimates: dict[str, fl
     return Line(job.protocol, job.via, costs, estimates)
 
 
-def _far_behind_in_trial(processes: Processes, jobs: dict[str, Job], size: int) -> dict[str, float]:
-    """The peers that need not run in full, each with its cost over the best one's at this size."""
+def _far_behind_in_trial(processes: Processes, jobs: dict[str, Job], row: Row) -> dict[str, float]:
+    """The peers that need not run in full, each with its cost over the best one's in the trial."""
     peers = [peer for peer in PEERS if peer in jobs]
-    if not size or len(peers) < 2:
+    if not row.trial_size or len(peers) < 2:
         return {}
-    costs = {peer: processes.run(jobs[peer]._replace(size=size)) for peer in peers}
+    costs = {peer: processes.run(jobs[peer]._replace(size=row.trial_size)) for peer in peers}
     best = min(costs.values())
-    return {peer: cost / best for peer, cost in costs.items() if cost > _FAR_BEHIND * best}
+    return {peer: cost / best for peer, cost in costs.items() if cost > row.far_behind * best}
 
 
-def _lower_quartiles(processes: Processes, jobs: dict[str, Job], rounds: int) -> dict[str, float]:
+def _lower_quartiles(
+    processes: Processes, jobs: dict[str, Job], rounds: int, far_behind: float
+) -> dict[str, float]:
     samples = {name: [_first_sample(processes, job)] for name, job in jobs.items()}
     best = min((samples[peer][0] for peer in PEERS if peer in jobs), default=0)
-    order = [name for name in jobs if name not in PEERS or samples[name][0] <= _FAR_BEHIND * best]
+    order = [name for name in jobs if name not in PEERS or samples[name][0] <= far_behind * best]
     for _ in range(rounds - 1):
         order.reverse()  # so that a drift in the machine's speed favours nobody
         for name in order:
