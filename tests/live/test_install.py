@@ -47,9 +47,10 @@ def test_the_wheel_holds_the_two_packages_and_nothing_else(wheel):
         files = {PurePath(name) for name in archive.namelist()}
     metadata = {file for file in files if re.fullmatch(r"mycomodel-.*\.dist-info", file.parts[0])}
     expected = {PurePath(name, "py.typed") for name in PACKAGES} | {
-        module.relative_to(folder.parent)
+        file.relative_to(folder.parent)
         for folder in PACKAGES.values()
-        for module in folder.rglob("*.py")
+        for pattern in ("**/*.py", "catalogue/*.json")
+        for file in folder.glob(pattern)
     }
     assert files - metadata == expected
     assert "METADATA" in {file.name for file in metadata}
