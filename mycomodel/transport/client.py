@@ -18,6 +18,7 @@ from mycomodel.errors import GenerateError, NetworkError, StreamTimeoutError
 from mycomodel.transport import environment
 from mycomodel.transport.body import Body
 from mycomodel.transport.pool import shared_session
+from mycomodel.transport.sockets import NoTlsError
 
 _NETWORK_FAULTS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 
@@ -90,7 +91,9 @@ class AiohttpClient:
             case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
                 hint = "to trust a private authority, set SSL_CERT_FILE"
                 return NetworkError(f"the certificate of {place} was refused: {cause}; {hint}")
-            case aiohttp.ClientConnectorError(os_error=ssl.SSLError(reason="WRONG_VERSION_NUMBER")):
+            case aiohttp.ClientConnectorError(
+                os_error=ssl.SSLError(reason="WRONG_VERSION_NUMBER") | NoTlsError()
+            ):
                 return NetworkError(f"{place} does not speak TLS; check the scheme in base_url")
             case aiohttp.ClientConnectorError(os_error=cause):
                 hint = "check base_url, and that the server is running"

@@ -1,7 +1,6 @@
-"""Makes connections on aiofastnet's transports, and decides how long each may be kept.
+"""Makes connections on the transports of `sockets`, and decides how long each may be kept.
 
-Over TLS they take a fraction of the memory and CPU of asyncio's own. aiohttp has no public way
-to choose a transport, so this overrides private methods; the caller's loop is left as it is.
+aiohttp has no public way to choose a transport, so this overrides private methods.
 """
 
 import asyncio
@@ -12,7 +11,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from ssl import CertificateError, SSLContext, SSLError
+from ssl import CertificateError
 from time import monotonic
 from typing import Any
 
@@ -22,7 +21,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.client_reqrep import ConnectionKey
 from aiohttp.connector import Connection
 
-from mycomodel.transport import workarounds
+from mycomodel.transport import sockets, workarounds
 
 _KEEP_SECONDS = 90.0
 _READ_BYTES = 2**16
@@ -60,15 +59,6 @@ class _Handler(workarounds.LosslessHandler, asyncio.BufferedProtocol):
     def close(self) -> None:
         """Without waiting for the server to take the rest of an upload, or to end its TLS."""
         self.abort()
-
-
-class _BeforeTls(asyncio.Protocol):
-    """Holds a socket until the handshake, which a TLS server waits for in silence."""
-
-    has_heard = False
-
-    def data_received(self, data: bytes) -> None:
-        self.has_heard = True
 
 
 class Response(aiohttp.ClientResponse):
@@ -116,22 +106,8 @@ class Connector(aiohttp.TCPConnector):
             sock = await aiohappyeyeballs.start_connection(
                 addr_infos, happy_eyeballs_delay=0.25, socket_factory=_keep_alive_socket
             )
-            handler, context = self._new_handler(), settings["ssl"]
-            before = _BeforeTls()
-            transport, _first = await workarounds.create_connection(
-                self._loop, lambda: before if context else handler, sock=sock
-            )
-            if before.has_heard:
-                transport.abort()
-                error = SSLError("the server spoke before the handshake")
-                error.reason = "WRONG_VERSION_NUMBER"  # As OpenSSL would have found.
-                raise error
-            # TLS is a layer of its own, so that the socket's last bytes can still be fed to it.
-            if context:
-                host = settings["server_hostname"]
-                return await self._secure(transport, handler, context, host), handler
-        workarounds.read_after_failed_write(transport)
-        return transport, handler
+            handler, host = self._new_handler(), settings["server_hostname"]
+            return await sockets.attach(sock, handler, settings["ssl"], host), handler
 
     async def _start_tls_connection(
         self, underlying_transport: Any, req: aiohttp.ClientRequest, *_: Any, **__: Any
@@ -141,29 +117,7 @@ class Connector(aiohttp.TCPConnector):
         context: Any = self._get_ssl_context(req)
         with _as_connector_error(req):
             host = req.host.rstrip(".")
-            return await self._secure(underlying_transport, handler, context, host), handler
-
-    async def _secure(
-        self, plain: asyncio.Transport, handler: _Handler, context: SSLContext, host: str
-    ) -> asyncio.Transport:
-        workarounds.honour_custom_verification(context)
-        try:
-            if plain.is_closing():
-                raise ConnectionResetError("closed before the TLS handshake")
-            transport = await workarounds.start_tls(
-                self._loop,
-                plain,
-                handler,
-                context,
-                server_hostname=host,
-                ssl_handshake_timeout=math.inf,  # `connect_timeout` is the limit.
-            )
-        except BaseException:
-            plain.abort()
-            raise
-        handler.connection_made(transport)
-        workarounds.read_after_failed_write(plain)
-        return transport
+            return await sockets.start_tls(underlying_transport, handler, context, host), handler
 
 
 def _is_readable(descriptor: int) -> bool:

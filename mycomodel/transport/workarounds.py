@@ -1,4 +1,4 @@
-"""Where aiohttp or a transport falls short. Each workaround says what would retire it.
+"""Where aiohttp falls short. Each workaround says what would retire it.
 
 The private attributes used here and in `connector` are listed in `test_workarounds.py`.
 """
@@ -10,10 +10,8 @@ import socket
 import ssl
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from typing import Any
 
 from yarl import URL
 
@@ -55,25 +53,6 @@ WATCH_SECONDS = 1.0
 
 _LARGEST_PLAIN_BODY = 2**18
 _MOST_HELD_BYTES = 2**24  # Far above one read of the socket, and a bound for a compressed one.
-_TLS_BUFFER_BYTES = 4 * (2**14 + 64)  # Four records, for each direction of each connection.
-
-create_connection: Callable[..., Awaitable[tuple[asyncio.Transport, Any]]]
-start_tls: Callable[..., Awaitable[asyncio.Transport]]
-try:
-    import aiofastnet
-except ImportError:
-    # It refuses to load where `_ssl` is a shared library that hides a static OpenSSL, so the
-    # loop's own transports serve. Retire when it uses its fallback TLS engine there.
-    aiofastnet = None  # type: ignore[assignment]
-    create_connection = lambda loop, *args, **more: loop.create_connection(*args, **more)  # noqa: E731
-    start_tls = lambda loop, *args, **more: loop.start_tls(*args, **more)  # noqa: E731
-else:
-    create_connection = aiofastnet.create_connection
-    start_tls = partial(
-        aiofastnet.start_tls,
-        ssl_incoming_bio_size=_TLS_BUFFER_BYTES,
-        ssl_outgoing_bio_size=_TLS_BUFFER_BYTES,
-    )
 
 
 def as_upload(body: bytes) -> bytes | io.BytesIO:
@@ -174,48 +153,3 @@ def make_lossless(response: aiohttp.ClientResponse) -> None:
     handler = response.connection and response.connection.protocol
     if type(handler) is ResponseHandler:
         handler.__class__ = LosslessHandler
-
-
-def honour_custom_verification(context: ssl.SSLContext) -> None:
-    """aiofastnet calls OpenSSL directly, past the checks of a subclass such as truststore's.
-
-    Retire when it takes the standard library's way for such a context by itself.
-    """
-    if context.wrap_bio.__module__ != "ssl":
-        context._aiofastnet_force_fallback_ssl = True  # type: ignore[attr-defined]
-
-
-class _LastRead(asyncio.BaseProtocol):
-    """Stands before a socket's protocol, and gives it what is unread when a write fails."""
-
-    _PASSED_ON = ("data_received", "get_buffer", "buffer_updated", "eof_received")
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._inner: Any = transport.get_protocol()
-        self._socket = transport.get_extra_info("socket")
-        for name in (*self._PASSED_ON, "pause_writing", "resume_writing"):
-            setattr(self, name, getattr(self._inner, name, None))  # A read costs no further call.
-
-    def is_buffered_protocol(self) -> bool:
-        return isinstance(self._inner, asyncio.BufferedProtocol)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        inner = self._inner
-        if isinstance(exc, ConnectionError):
-            with suppress(OSError), self._socket.dup() as sock:
-                if self.is_buffered_protocol():
-                    inner.buffer_updated(sock.recv_into(inner.get_buffer(-1)))
-                else:
-                    inner.data_received(sock.recv(2**16))
-        inner.connection_lost(exc)
-
-
-def read_after_failed_write(transport: asyncio.Transport) -> None:
-    """Keep the answer of a server that refuses a large upload and closes.
-
-    A transport gives up at the failed write, with the 413 or 401 unread in the socket; Windows
-    has discarded it by then. Retire when aiofastnet reads before it reports a failed write.
-    """
-    is_on_socket = not transport.get_extra_info("sslcontext")  # And not on a proxy's TLS.
-    if aiofastnet and is_on_socket and sys.platform != "win32" and not transport.is_closing():
-        transport.set_protocol(_LastRead(transport))

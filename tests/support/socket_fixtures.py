@@ -7,6 +7,7 @@ import pytest
 import trustme
 import uvloop
 
+from mycomodel.transport.environment import certificate_places, tls_context
 from tests.support.replies import SPEAKERS
 from tests.support.server import Server, until
 
@@ -67,6 +68,13 @@ def server_context(authority):
 async def tls_server(server_context):
     async with Server(server_context) as server:
         yield server
+
+
+@pytest.fixture(params=["direct", "fallback"])
+def tls_engine(request, trusted):
+    """Each of aiofastnet's engines. uv's Python, with its built-in OpenSSL, gets the second."""
+    context = tls_context(certificate_places())
+    context._aiofastnet_force_fallback_ssl = request.param == "fallback"
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ async def test_an_answer_that_comes_before_the_upload_ends(server):
     assert isinstance(error_, myco.RequestTooLargeError)
 
 
-@pytest.mark.usefixtures("trusted")
+@pytest.mark.usefixtures("tls_engine")
 @pytest.mark.parametrize("secure", [False, True])
 @pytest.mark.parametrize(("status", "size"), [(413, 2**24), (401, 2**21), (413, 2**18 - 200)])
 async def test_a_refusal_then_a_reset_during_the_upload(
@@ -130,7 +130,7 @@ async def test_silence_before_the_headers(server, scheme, limit):
     await server.all_closed()
 
 
-@pytest.mark.usefixtures("trusted")
+@pytest.mark.usefixtures("tls_engine")
 @pytest.mark.parametrize("seconds", [math.inf, 1e300, None])
 async def test_limits_can_be_lifted(tls_server, seconds):
     script = [UNFINISHED, 0.005, REST + END]
@@ -198,7 +198,10 @@ async def test_time_that_the_loop_spends_blocked_is_not_silence(server):
     assert (await ask(server, script, idle_timeout=0.4)).text == "Hel-lo"
 
 
-async def test_a_slow_consumer_holds_the_server_back(server):
+@pytest.mark.usefixtures("tls_engine")
+@pytest.mark.parametrize("secure", [False, True])
+async def test_a_slow_consumer_holds_the_server_back(server, tls_server, secure):
+    server = tls_server if secure else server
     flood = chunk(sse(CHAT.delta("x" * 2**16)))
     server.answer([UNFINISHED, itertools.repeat([flood, 0], 2000)])
     async with model_at(server).generate(ASK) as generation:
@@ -206,7 +209,7 @@ async def test_a_slow_consumer_holds_the_server_back(server):
         assert await server.sent_until_held_back() < 2**25
 
 
-@pytest.mark.usefixtures("trusted")
+@pytest.mark.usefixtures("tls_engine")
 @pytest.mark.parametrize("ending", [close, reset, b"xyz\r\n"], ids=["close", "reset", "junk"])
 @pytest.mark.parametrize("secure", [False, True])
 async def test_a_whole_reply_then_an_abrupt_end_reaches_a_slow_consumer(
@@ -222,7 +225,7 @@ async def test_a_whole_reply_then_an_abrupt_end_reaches_a_slow_consumer(
     assert (await generation.output()).text == "Hello"
 
 
-@pytest.mark.usefixtures("trusted")
+@pytest.mark.usefixtures("tls_engine")
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize("secure", [False, True])
 async def test_a_long_reply_then_a_close_reaches_a_slow_consumer(
@@ -238,7 +241,7 @@ async def test_a_long_reply_then_a_close_reaches_a_slow_consumer(
     assert len((await generation.output()).text) == 900_000
 
 
-@pytest.mark.usefixtures("trusted")
+@pytest.mark.usefixtures("tls_engine")
 @pytest.mark.parametrize("count", [400, 20_000])
 async def test_many_chunks_then_a_tls_close_reach_a_slow_consumer(tls_server, session, count):
     events = CHAT.says(*["x" * 100] * count).split(b"\n\n")

@@ -103,7 +103,7 @@ async def test_a_proxy_that_speaks_tls(tls_server):
     assert (await ask(tls_server, HELLO, **settings)).text == "Hello"
 
 
-@pytest.mark.usefixtures("trusted")
+@pytest.mark.usefixtures("tls_engine")
 async def test_a_tunnel_through_a_proxy_that_speaks_tls(tls_server, proxy, server_context):
     async with await asyncio.start_server(proxy.relay, "127.0.0.1", 0, ssl=server_context) as outer:
         address = f"https://127.0.0.1:{outer.sockets[0].getsockname()[1]}"
