@@ -8,10 +8,10 @@ from msgspec import UNSET, Raw
 from mycomodel.protocols.encoding.attachments import (
     Media,
     Prepared,
-    is_common_image,
     join_text,
     mark_as_error,
 )
+from mycomodel.protocols.encoding.images import server_takes_image
 from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.turns import (
     AssistantTurn,
@@ -41,7 +41,7 @@ def spell_turns(turns: Sequence[Turn], _: ResolvedOptions) -> list[wire.Message]
 SPELLING = Spelling(
     spell=spell_turns,
     takes_document=lambda *_: False,
-    takes_image=lambda source, options: not source.url and is_common_image(source, options),
+    takes_image=lambda source, options: not source.url and server_takes_image(source, options),
     result_holds_media=lambda *_: True,
 )
 
