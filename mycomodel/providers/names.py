@@ -43,7 +43,8 @@ def parse_name(api_id: str) -> ModelName:
     if family != "deepseek":
         rest = rest.removesuffix("-v1").removesuffix("-v2")
     version = None
-    if numbers := _VERSION.search(rest):
+    # A later number in a Gemini's name, as in `gemini-robotics-er-2`, counts another series.
+    if numbers := _VERSION.match(rest, 1) if family == "gemini" else _VERSION.search(rest):
         version = int(numbers[1]), int(numbers[2] or 0)
     if family == "grok" and version == (4, 20):
         version = (4, 2)  # It came before 4.3.

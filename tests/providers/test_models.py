@@ -33,6 +33,8 @@ def body_of(model, history=ASK, **options):
         ("gpt-5-2025-08-07", "gpt", (5, 0), ""),
         ("ft:gpt-4.1-mini:acme::x1", "gpt", (4, 1), "mini"),
         ("prod-GPT-6.2-sol", "gpt", (6, 2), "sol"),
+        ("models/gemini-3.8-flash", "gemini", (3, 8), "flash"),
+        ("gemini-robotics-er-2-preview", "gemini", None, "robotics er"),
         ("o4-mini", "o", (4, 0), "mini"),
         ("openai/gpt-oss-120b", "gpt-oss", None, "b"),
         ("moonshotai/Kimi-K2.7-Code", "kimi", (2, 7), "code"),
