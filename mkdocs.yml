@@ -8,6 +8,10 @@ nav:
   - tools.md
   - histories.md
   - providers.md
+  - ollama.md
+  - gemini.md
+  - clouds.md
+  - connections.md
   - services.md
   - testing.md
   - migrating.md

@@ -82,6 +82,7 @@ if TYPE_CHECKING:
     from mycomodel.presets import Settings, connect
     from mycomodel.preview import CallPreview, JsonPreview
     from mycomodel.protocols.codec import Codec
+    from mycomodel.providers.capabilities import Capabilities
     from mycomodel.wrappers.blocking import BlockingGeneration, BlockingModel, blocking
     from mycomodel.wrappers.extraction import extract
     from mycomodel.wrappers.fallback import with_fallback
@@ -97,6 +98,7 @@ else:
         "presets": ("Settings", "connect"),
         "preview": ("CallPreview", "JsonPreview"),
         "protocols.codec": ("Codec",),
+        "providers.capabilities": ("Capabilities",),
         "wrappers.blocking": ("BlockingGeneration", "BlockingModel", "blocking"),
         "wrappers.extraction": ("extract",),
         "wrappers.limit": ("with_limit",),
@@ -127,6 +129,7 @@ __all__ = [
     "BlockingGeneration",
     "BlockingModel",
     "CallPreview",
+    "Capabilities",
     "Citation",
     "CitationDelta",
     "Codec",

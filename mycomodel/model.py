@@ -15,7 +15,8 @@ from mycomodel.parts import GenerationFailure
 from mycomodel.protocols.codec import Codec, Request
 from mycomodel.protocols.probe import ProbeRequest
 from mycomodel.providers.capabilities import Capabilities, capabilities_of
-from mycomodel.transport.exchange import HttpClient, exchange
+from mycomodel.transport.exchange import HttpClient
+from mycomodel.transport.logs import logged_exchange
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
@@ -62,7 +63,7 @@ class Model:
         if request.needs_probe:
             again = partial(self._attempt, encode, tuple(history), options)
             return Generation.from_batches(self._after_probe(self._client, request, again))
-        return Generation.from_batches(exchange(self._client, request))
+        return Generation.from_batches(logged_exchange(self._client, request))
 
     async def _after_probe(
         self, client: HttpClient, guess: Request, attempt: Callable[[], Generation]
@@ -70,7 +71,7 @@ class Model:
         """Ask the server about the model, unless another call has, and then encode anew."""
         if self._codec.endpoint.probe:
             probe = ProbeRequest(guess)
-            async with Generation.from_batches(exchange(client, probe)) as answer:
+            async with Generation.from_batches(logged_exchange(client, probe)) as answer:
                 events = [event async for event in answer]
             if isinstance(events[-1], GenerationFailure):
                 yield events[-1:]

@@ -28,6 +28,7 @@ from mycomodel.protocols.encoding.window import least_input_tokens
 from mycomodel.protocols.endpoint import Endpoint
 from mycomodel.protocols.registry import driver_for, protocol_of
 from mycomodel.protocols.replay import digest
+from mycomodel.providers.resolution import provider_of
 
 _REQUEST_ID_HEADERS = ("request-id", "x-request-id", "apim-request-id", "x-amzn-requestid")
 _MESSAGE_HEAD, _MESSAGE_TAIL = 700, 250  # The tail holds the hint.
@@ -51,8 +52,9 @@ class Codec:
             raise TypeError(f"expected a GenerativeModelConfig, not {type(config).__name__}")
         self.config = config
         self._usual: ResolvedOptions | None = None
-        self.driver = driver_for(config.model.protocol)
+        driver = driver_for(config.model.protocol)
         try:
+            self.driver = driver.variants.get(provider_of(config.backend_config).name, driver)
             self.endpoint = Endpoint(config, self.driver, probed)
             self._defaults = self._configured_options()
         except (ModelCreationError, GenerateError) as error:
@@ -145,7 +147,7 @@ class Request:
     def decoder(self, status: int, headers: Mapping[str, str]) -> Decoder:
         """A decoder for the response that has this status and these headers."""
         codec, driver = self._codec, self._codec.driver
-        redactor = Redactor([*codec.endpoint.secrets, *self.secrets])
+        redactor = self.redactor()
         headers = redactor.headers(headers)
         request_id = next(filter(None, map(headers.get, _REQUEST_ID_HEADERS)), None)
         context = ReplyContext(
@@ -161,6 +163,10 @@ class Request:
         reader = self._reader(context)
         report = partial(codec.failure, secrets=self.secrets, url=self.url)
         return Decoder(status, self._framing, reader, report, partial(_foreign, driver))
+
+    def redactor(self) -> Redactor:
+        """What hides this request's secrets, once `headers` has been called."""
+        return Redactor([*self._codec.endpoint.secrets, *self.secrets])
 
     def failure(self, error: GenerateError) -> GenerationFailure:
         """The last event, if the request fails before there is a response."""

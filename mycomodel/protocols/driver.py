@@ -68,5 +68,7 @@ class Driver(Struct, frozen=True, kw_only=True):
 
     counting: Counting | None = None
     probe: Probe | None = None
+    variants: "Mapping[str, Driver]" = {}
+    """By provider, where one hosts the protocol with its own URL, envelope or auth."""
     tracing_name: str | None = None
     """The provider that OpenTelemetry names for an unknown server that speaks this protocol."""

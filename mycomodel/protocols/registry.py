@@ -1,7 +1,6 @@
 """The driver of each protocol. One is imported when it is first needed."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from mycomodel.config import Protocol
@@ -36,5 +35,4 @@ def driver_for(protocol: Protocol) -> Driver:
 
 def protocol_of(event: Any) -> Protocol | None:
     """The protocol that a reply or a first event is in, if it shows."""
-    present = [p for p, package in _PACKAGES.items() if find_spec(f"{__package__}.{package}")]
-    return next((p for p in [*present, *_drivers] if driver_for(p).recognises(event)), None)
+    return next((p for p in _PACKAGES | _drivers if driver_for(p).recognises(event)), None)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from mycomodel.accumulator import MessageAccumulator
 from mycomodel.config import Protocol, ThinkingMode
@@ -32,6 +32,9 @@ ENDPOINTS = (
     Endpoint(Protocol.OPENAI_COMPLETIONS, "gemini", "gemini-3-pro"),
     Endpoint(Protocol.OPENAI_COMPLETIONS, "mistral", "mistral-small-latest"),
     Endpoint(Protocol.OPENAI_COMPLETIONS, "llamacpp", "qwen3"),
+    Endpoint(Protocol.OLLAMA_CHAT, "ollama", "qwen3"),
+    Endpoint(Protocol.GEMINI_GENERATE_CONTENT, "gemini", "gemini-3-pro"),
+    Endpoint(Protocol.BEDROCK_CONVERSE, "bedrock", "us.anthropic.claude-opus-5-5"),
 )
 """One for each form that replay takes."""
 
@@ -40,7 +43,9 @@ def reply_to(history: Sequence[Message], endpoint: Endpoint, turn: Turn) -> Assi
     """The message that a program would get if the endpoint answered the history with this turn."""
     request = _codec(endpoint).request(history)
     engine = Engine(Player([turn]), SERVERS[endpoint.server], first_serial=len(history))
-    answer = engine.answer(_ROOT, urlsplit(request.url).path, request.headers(), request.body)
+    answer = engine.answer(
+        _ROOT, unquote(urlsplit(request.url).path), request.headers(), request.body
+    )
     decoder = request.decoder(answer.status, answer.headers)
     body = b"".join(piece for piece in answer.pieces if isinstance(piece, bytes))
     reply = MessageAccumulator()

@@ -6,6 +6,7 @@ They need the `mycomodel[testing]` extra.
 from typing import Any
 
 from mycomodel.content import Content, Document, Image, Text, Thinking
+from mycomodel.errors import GenerateError
 from mycomodel.history.validation import RESUMABLE
 from mycomodel.messages import (
     AssistantMessage,
@@ -16,7 +17,7 @@ from mycomodel.messages import (
     TurnEndReason,
     UserMessage,
 )
-from mycomodel.testing.offline import ENDPOINTS, reply_to
+from mycomodel.testing.offline import ENDPOINTS, Endpoint, reply_to
 from mycomodel.testing.script import Commentary, Turn, WebSearch
 from mycomodel.tools import ToolSpec
 
@@ -135,7 +136,7 @@ def histories(
         for step in draw(steps):
             if not isinstance(step, AssistantMessage):
                 messages += [draw(users)] if _waits_for_user(messages) else []
-                step = reply_to(messages, *step)
+                step = _reply(messages, *step)
             messages.append(step)
             if step.tool_uses:
                 messages.append(ToolResults([draw(results) for _ in step.tool_uses]))
@@ -144,6 +145,15 @@ def histories(
         return [*messages, draw(users)] if _waits_for_user(messages) else messages
 
     return history()
+
+
+def _reply(messages: list[Message], endpoint: Endpoint, turn: Turn) -> AssistantMessage:
+    try:
+        return reply_to(messages, endpoint, turn)
+    except GenerateError as error:
+        if error.message_index is None:
+            raise
+    return reply_to(messages, ENDPOINTS[0], turn)  # It reads the media that the other cannot.
 
 
 def _waits_for_user(messages: list[Message]) -> bool:

@@ -83,7 +83,8 @@ def _prepare_media(
     form = "given by URL" if source.url else f"of type {source.media_type}"
     if is_required:
         raise GenerateError(
-            f"message {index}: this model takes no {kind} {form} over {options.spec.protocol}",
+            f"message {index}: this model takes no {kind} {form} over {options.spec.protocol};"
+            " leave it out, or use a model that reads it",
             message_index=index,
         )
     log.warning("%s: a note stands in for the %s in message %d", options.spec.key, kind, index)
