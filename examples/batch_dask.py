@@ -5,20 +5,23 @@
 
 The file has one prompt a line; without it, 2,000 sums are asked. Each prompt gets one line of
 JSON, in the order of completion. Two local workers are started unless --scheduler names a cluster,
-which is then sent the model with its key. It takes the MYCO_EXAMPLE_* variables of inference.py.
+which is then sent the model with its key.
+
+Set MYCO_EXAMPLE_BASE_URL and MYCO_EXAMPLE_MODEL, and if need be MYCO_EXAMPLE_API_KEY and
+MYCO_EXAMPLE_PROTOCOL.
 """
 
 import argparse
 import asyncio
 import json
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from pathlib import Path
 
 from distributed import Client
-from inference import make_model
 
 import mycomodel as myco
 
@@ -79,6 +82,20 @@ def connect(scheduler: str | None) -> Client:
         dashboard_address=None,
         # Its health pages are served even with no dashboard, by default on a fixed port.
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
+
+
+def make_model() -> myco.GenerativeModel:
+    """A model for the endpoint that the environment describes."""
+    if not (os.environ.get("MYCO_EXAMPLE_BASE_URL") and os.environ.get("MYCO_EXAMPLE_MODEL")):
+        sys.exit("error: set MYCO_EXAMPLE_BASE_URL and MYCO_EXAMPLE_MODEL")
+    return myco.connect(
+        "generic",
+        os.environ["MYCO_EXAMPLE_MODEL"],
+        base_url=os.environ["MYCO_EXAMPLE_BASE_URL"],
+        auth_token=os.environ.get("MYCO_EXAMPLE_API_KEY", ""),
+        protocol=os.environ.get("MYCO_EXAMPLE_PROTOCOL") or "openai-completions",
+        max_output_tokens=512,
     )
 
 

@@ -2,16 +2,15 @@
 
     python examples/structured_output.py
 
-It takes the MYCO_EXAMPLE_* variables of inference.py. The preview needs `mycomodel[preview]`.
+Set MYCO_EXAMPLE_BASE_URL and MYCO_EXAMPLE_MODEL, and if need be MYCO_EXAMPLE_API_KEY and
+MYCO_EXAMPLE_PROTOCOL.
 """
 
+import os
 import sys
 from dataclasses import dataclass
 
-from inference import make_model
-
 import mycomodel as myco
-from mycomodel.preview import JsonPreview
 
 
 @dataclass
@@ -23,11 +22,25 @@ class City:
     sights: list[str]
 
 
+def make_model() -> myco.GenerativeModel:
+    """A model for the endpoint that the environment describes."""
+    if not (os.environ.get("MYCO_EXAMPLE_BASE_URL") and os.environ.get("MYCO_EXAMPLE_MODEL")):
+        sys.exit("error: set MYCO_EXAMPLE_BASE_URL and MYCO_EXAMPLE_MODEL")
+    return myco.connect(
+        "generic",
+        os.environ["MYCO_EXAMPLE_MODEL"],
+        base_url=os.environ["MYCO_EXAMPLE_BASE_URL"],
+        auth_token=os.environ.get("MYCO_EXAMPLE_API_KEY", ""),
+        protocol=os.environ.get("MYCO_EXAMPLE_PROTOCOL") or "openai-completions",
+        max_output_tokens=512,
+    )
+
+
 def main() -> None:
     """Show the unchecked JSON as it grows, then the checked value."""
     model = myco.blocking(make_model())
     stream = model.generate([myco.UserMessage("Describe Lisbon.")], output_schema=City)
-    preview = JsonPreview()
+    preview = myco.JsonPreview()
     for event in stream:
         preview.push(event)
         if isinstance(event, myco.TextDelta):

@@ -4,7 +4,8 @@
     python examples/tool_loop.py --history shop.json "And with a melon?"
     python examples/tool_loop.py --history shop.json    # finish a run that was interrupted
 
-It takes the MYCO_EXAMPLE_* variables of inference.py.
+Set MYCO_EXAMPLE_BASE_URL and MYCO_EXAMPLE_MODEL, and if need be MYCO_EXAMPLE_API_KEY and
+MYCO_EXAMPLE_PROTOCOL.
 """
 
 import argparse
@@ -15,8 +16,6 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import assert_never
-
-from inference import make_model
 
 import mycomodel as myco
 
@@ -52,7 +51,7 @@ def run_tool(call: myco.ToolUse) -> myco.ToolResult:
     if (tool := TOOLS.get(call.name)) is None:
         return myco.ToolResult(f"There is no tool {call.name!r}.", is_error=True)
     try:
-        return myco.ToolResult(str(tool(**call.parse(tool))))
+        return myco.ToolResult.from_value(tool(**call.parse(tool)))
     except Exception as error:
         return myco.ToolResult(f"{type(error).__name__}: {error}", is_error=True)
 
@@ -107,6 +106,20 @@ def save(history: list[myco.Message], path: Path | None) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+def make_model() -> myco.GenerativeModel:
+    """A model for the endpoint that the environment describes."""
+    if not (os.environ.get("MYCO_EXAMPLE_BASE_URL") and os.environ.get("MYCO_EXAMPLE_MODEL")):
+        sys.exit("error: set MYCO_EXAMPLE_BASE_URL and MYCO_EXAMPLE_MODEL")
+    return myco.connect(
+        "generic",
+        os.environ["MYCO_EXAMPLE_MODEL"],
+        base_url=os.environ["MYCO_EXAMPLE_BASE_URL"],
+        auth_token=os.environ.get("MYCO_EXAMPLE_API_KEY", ""),
+        protocol=os.environ.get("MYCO_EXAMPLE_PROTOCOL") or "openai-completions",
+        max_output_tokens=512,
+    )
 
 
 async def main(prompt: str | None, path: Path | None) -> None:

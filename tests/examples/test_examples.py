@@ -272,9 +272,8 @@ def test_batch_dask_bounds_its_concurrency(tmp_path):
     assert 1 < most <= 32
 
 
-def test_batch_dask_outlives_a_task_that_is_lost(monkeypatch):
+def test_batch_dask_outlives_a_task_that_is_lost():
     pytest.importorskip("distributed")
-    monkeypatch.syspath_prepend(EXAMPLES)
     example = runpy.run_path(str(EXAMPLES / "batch_dask.py"))
 
     class Fragile(Executor):
