@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from msgspec import Struct, convert
 from msgspec.structs import force_setattr
 
-from mycomodel._util.redaction import public_url
 from mycomodel._util.type_checks import require, require_member
 from mycomodel.auth.signer import Auth
 from mycomodel.config.dialect import Dialect
@@ -132,6 +131,8 @@ class BackendConfig(Struct, frozen=True, kw_only=True):
                 force_setattr(self, field, dict(mapping))
 
     def __rich_repr__(self) -> Iterator[tuple[str, object]]:  # type: ignore[override]
+        from mycomodel._util.redaction import public_url  # Late, for a quicker import.
+
         for field in self.__struct_fields__:
             value = getattr(self, field)
             if value and field in ("base_url", "proxy"):
