@@ -8,6 +8,7 @@ import gc
 import json
 import sys
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from importlib import import_module
 from itertools import count
@@ -25,6 +26,9 @@ _OPENED_AT_ONCE = 50  # more handshakes at once could outlast a client's timeout
 _HISTORY_MESSAGES = 10_000
 _CHAT_PAUSE_SECONDS = 60
 _FEATURE_SHAPES = ("logprobs", "tools", "schema", "crowd")
+
+profiler: AbstractContextManager[object] = nullcontext()
+"""Entered around what is timed, so that a profile leaves the set-up out."""
 
 _serials = count()
 _warm_protocols: set[str] = set()
@@ -77,9 +81,10 @@ async def _settle() -> None:
 
 
 async def _timed(action: Action) -> float:
-    start = process_time()
-    await action()
-    return process_time() - start
+    with profiler:
+        start = process_time()
+        await action()
+        return process_time() - start
 
 
 async def _repeat(prepare: Callable[[], Action]) -> float:
@@ -93,13 +98,24 @@ async def _repeat(prepare: Callable[[], Action]) -> float:
     return (sum(costs) + await _timed(_settle)) / len(costs)
 
 
-async def _open_streams(job: Job, group: asyncio.TaskGroup) -> None:
-    """Start `job.size` streams, and wait until each has had its first token."""
+async def _open_streams(job: Job, group: asyncio.TaskGroup) -> Action:
+    """Start `job.size` streams, and wait until each has had its first token.
+
+    The action returned lets them run to their end.
+    """
+    tasks = []
     for opened in range(1, job.size + 1):
-        group.create_task(_exchange(job)())
+        tasks.append(group.create_task(_exchange(job)()))
         if opened % _OPENED_AT_ONCE == 0 or opened == job.size:
             await _ask_server(f"/held/{opened}")
     await _settle()
+
+    async def finish() -> None:
+        await _ask_server("/release")
+        await asyncio.wait(tasks)
+        await _settle()
+
+    return finish
 
 
 async def calls(job: Job) -> float:
@@ -111,11 +127,7 @@ async def paced(job: Job) -> float:
     """All the streams, from their second token to their end."""
     await _warm_up(job)
     async with asyncio.TaskGroup() as group:
-        await _open_streams(job, group)
-        start = process_time()
-        await _ask_server("/release")
-    await _settle()
-    return process_time() - start
+        return await _timed(await _open_streams(job, group))
 
 
 async def memory(job: Job) -> float:
@@ -130,9 +142,9 @@ async def memory(job: Job) -> float:
     _client(job)
     before = weigh()
     async with asyncio.TaskGroup() as group:
-        await _open_streams(job, group)
+        finish = await _open_streams(job, group)
         after = weigh()
-        await _ask_server("/release")
+        await finish()
     return (after - before) / job.size
 
 
@@ -199,11 +211,13 @@ async def function(job: Job) -> float:
     # Each size goes through as many messages, or only the smaller would fit the processor's cache.
     copies = _HISTORY_MESSAGES // job.size
     bound = [bound_function(job.feature, job.size, next(_serials)) for _ in range(copies)]
+
+    async def call_each() -> list[object]:
+        # The results are kept, or the smaller size would get the same memory again and again.
+        return [call() for call in bound]
+
     gc.collect()
-    start = process_time()
-    for call in bound:
-        call()
-    return (process_time() - start) / copies
+    return await _timed(call_each) / copies
 
 
 MEASURES: dict[str, Callable[[Job], Awaitable[object]]] = {

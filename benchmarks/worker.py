@@ -5,7 +5,7 @@ import gc
 import json
 import sys
 
-from . import offline  # noqa: F401  (it must come before any contestant)
+from . import measures, offline  # noqa: F401  (`offline` must come before any contestant)
 from .jobs import Job
 from .measures import MEASURES
 
@@ -14,8 +14,10 @@ async def _profile(job: Job) -> object:
     import cProfile
     import pstats
 
-    with cProfile.Profile() as profile:
-        result = await MEASURES[job.measure](job)
+    idle, profile = measures.profiler, cProfile.Profile()
+    measures.profiler = profile
+    result = await MEASURES[job.measure](job)
+    measures.profiler = idle
     print(f"\n{job._replace(cases=())}", file=sys.stderr)
     pstats.Stats(profile, stream=sys.stderr).strip_dirs().sort_stats("tottime").print_stats(20)
     return result
