@@ -127,6 +127,7 @@ _MAIN = [
         "200 KB of tool arguments",
         6,
         _race(Job("arguments", 200_000)),
+        rounds=3,
         trial_size=20_000,
     ),
     Row("long", "A request with 400 messages and 20 tools", 3, _race(Job("history", 400))),
@@ -137,10 +138,10 @@ _MAIN = [
         _race(Job("agent", 200, "agent")),
         "s",
         rounds=1,
-        trial_size=20,
+        trial_size=10,
     ),
     Row("small", "A small request", 1.8, _race(Job("deltas", 5)), "µs", rounds=7),
-    Row("start", "Start to first token", 1, _race(Job(measure="first_token")), rounds=4),
+    Row("start", "Start to first token", 1, _race(Job(measure="first_token")), rounds=3),
     Row("import", "Import", 4, _race(Job(measure="import")), rounds=3),
     Row(
         "handshakes", "New handshakes after 60 s of quiet", 0, _race(Job(measure="handshakes")), ""
@@ -157,7 +158,7 @@ GROUPS = {
         _decoding("ollama", "Decoding, against `ollama`", 3, OLLAMA),
         _decoding("gemini", "Decoding, against `google-genai`", 3, GEMINI),
         _decoding("converse", "Decoding, against `boto3`", 5, CONVERSE),
-        Row("recorded", "Recorded streams", 2, _CORPUS, protocols=_RECORDED_PROTOCOLS),
+        Row("recorded", "Recorded streams", 3, _CORPUS, protocols=_RECORDED_PROTOCOLS),
     ],
     "interfaces": [
         _interface("blocking", "`blocking`", _BURST._replace(via="blocking")),
@@ -208,7 +209,7 @@ GROUPS = {
         _growth("long-x10", "4,000 messages", Job("history", 4_000)),
         _growth("event-x10", "One 20 MB event", Job("event", 20_000_000)),
         _growth("blocks-x10", "5,000 blocks", Job("blocks", 5_000)),
-        _growth("images-x10", "4 MB of images", Job("images", 4_000_000)),
+        _growth("images-x10", "20 MB of images", Job("images", 20_000_000)),
         _growth("replay-x10", "2,000 messages with replay records", Job("replay", 2_000)),
     ],
     "history": [

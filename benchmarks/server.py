@@ -75,7 +75,7 @@ def _screenshot(turn: int) -> bytes:
     return traffic.screenshot(turn).encode()
 
 
-def _agent_turn(protocol: str, body: bytes) -> int:
+def _agent_turn(protocol: str, turns: int, body: bytes) -> int:
     """The turn that an agent's request is for. The reply names it, so the client checks it too."""
     between, start = [], 0
     while (found := body.find(traffic.PNG_HEAD.encode(), start)) >= 0:
@@ -87,7 +87,7 @@ def _agent_turn(protocol: str, body: bytes) -> int:
         start = found + len(_screenshot(turn))
     text = b"".join([*between, body[start:]])
     turn = text.count(traffic.RESULT_MARK.encode())
-    if len(between) != sum(map(traffic.has_screenshot, range(turn))):
+    if len(between) != sum(traffic.has_screenshot(earlier, turns) for earlier in range(turn)):
         raise _IncompleteError(f"turn {turn} has {len(between)} screenshots")
     _require(text, traffic.MARK, _marks("agent", 0) + turn)
     _require_signatures(protocol, text, turn)
@@ -96,7 +96,7 @@ def _agent_turn(protocol: str, body: bytes) -> int:
 
 def _stream(protocol: str, shape: str, size: int, body: bytes) -> list[bytes]:
     if shape == "agent":
-        return _writes(protocol, shape, _agent_turn(protocol, body))
+        return _writes(protocol, shape, _agent_turn(protocol, size, body))
     _require(body, traffic.MARK, _marks(shape, size))
     if shape == "replay":
         _require_signatures(protocol, body, size // 2)

@@ -14,7 +14,7 @@
 | crowd     | small calls that are made at once                                   |
 | history   | messages in the request, which also has 20 tools                    |
 | replay    | messages, each assistant turn with signed reasoning                 |
-| images    | bytes of base64 in the request, 200 KB to an image                  |
+| images    | bytes of base64 in the request, 1 MB to an image                    |
 | tools     | tools that are given with the call, as an MCP server lists them     |
 | schema    | properties in the output schema                                     |
 | agent     | turns, each with signed reasoning and a call                        |
@@ -108,8 +108,8 @@ def prompt(shape: str, size: int, serial: int = 0) -> Prompt:
     if shape == "history":
         return Prompt(tuple(_round(n, serial) for n in range(size // 4)))
     if shape == "images":
-        heads = (f"{PNG_HEAD}{MARK}{serial}x{n}x" for n in range(size // 200_000))
-        return Prompt(images=tuple(head.ljust(200_000, "A") for head in heads))
+        heads = (f"{PNG_HEAD}{MARK}{serial}x{n}x" for n in range(size // 1_000_000))
+        return Prompt(images=tuple(head.ljust(1_000_000, "A") for head in heads))
     return Prompt()
 
 
@@ -123,15 +123,16 @@ def steps(turns: int) -> list[Step]:
     return [
         Step(
             f"{RESULT_MARK} {n} {prose(2_000)}",
-            a2b_base64(screenshot(n)) if has_screenshot(n) else None,
+            a2b_base64(screenshot(n)) if has_screenshot(n, turns) else None,
         )
         for n in range(turns)
     ]
 
 
-def has_screenshot(turn: int) -> bool:
-    """One turn in twenty, in the middle, so that each twenty hold the average."""
-    return turn % 20 == 9
+def has_screenshot(turn: int, turns: int) -> bool:
+    """Ten turns have one however many there are, so a short trial sends requests as large."""
+    period = turns // 10
+    return turn % period == (period - 1) // 2
 
 
 @cache
