@@ -75,7 +75,7 @@ async def test_a_refusal_then_a_reset_during_the_upload(
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             with server_context.wrap_socket(sock, server_side=True) if secure else sock as sock:
                 sock.recv(100)
-                sock.sendall(error(status, "the reason"))
+                sock.sendall(error(status, "the reason", connection="close"))
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=refuse, daemon=True).start()
@@ -141,7 +141,7 @@ async def test_limits_can_be_lifted(tls_server, seconds):
 async def test_connect_timeout_covers_the_name_lookup(server, monkeypatch):
     async def resolve(*_, **__):
         await given_up.wait()
-        return []
+        return [{"host": "127.0.0.1", "port": server.port}]
 
     given_up = asyncio.Event()
     monkeypatch.setattr(aiohttp.DefaultResolver, "resolve", resolve)
