@@ -1,7 +1,7 @@
 import pytest
 
 import mycomodel as myco
-from tests.support import ASK, sent
+from tests.support import ASK, COMPLETIONS, sent
 
 
 def body_of(model, **options):
@@ -51,6 +51,36 @@ def test_any_setting_overrides_the_preset():
         == "https://api.deepseek.com/anthropic/v1/messages"
     )
     assert body_of(model)["system"][0]["text"] == "S"
+
+
+GOOGLE = "https://generativelanguage.googleapis.com/v1beta"
+STREAM = "/models/m:streamGenerateContent?alt=sse"
+
+
+@pytest.mark.parametrize(
+    ("provider", "settings", "url"),
+    [
+        ("ollama", {}, "http://localhost:11434/api/chat"),
+        ("ollama", {"base_url": "http://box:1/v1"}, "http://box:1/api/chat"),
+        ("ollama", {"protocol": COMPLETIONS}, "http://localhost:11434/v1/chat/completions"),
+        ("gemini", {}, GOOGLE + STREAM),
+        ("gemini", {"base_url": GOOGLE + "/openai/"}, GOOGLE + STREAM),
+        ("gemini", {"protocol": "openai-completions"}, GOOGLE + "/openai/chat/completions"),
+    ],
+)
+def test_ollama_and_gemini_speak_their_own_protocols(provider, settings, url):
+    model = myco.connect(provider, "m", auth_token="k", **settings)
+    assert myco.Codec(model.config).request(ASK).url == url
+
+
+@pytest.mark.parametrize("provider", ["ollama", "generic"])
+def test_only_the_callers_window_is_sent_to_ollama(provider):
+    def options(**settings):
+        place = {"protocol": "ollama-chat", "base_url": "http://box:1"}
+        return body_of(myco.connect(provider, "gpt-4o", **place, **settings)).get("options", {})
+
+    assert "num_ctx" not in options()
+    assert options(context_window_tokens=8192)["num_ctx"] == 8192
 
 
 def test_a_preset_keeps_its_dialect_behind_a_gateway():

@@ -53,6 +53,7 @@ class AwsAuth(Auth):
         return bound
 
     async def signer(self) -> Signer:
+        """The keys for one attempt, refreshed in a thread if they are about to expire."""
         return SigV4Signer(await self._source.get(), self._region, self._service)
 
     def __eq__(self, other: object) -> bool:

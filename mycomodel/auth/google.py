@@ -33,6 +33,7 @@ class GoogleAuth(Auth):
         self._source = _GoogleSource(credentials)
 
     async def signer(self) -> Signer:
+        """The access token for one attempt, refreshed in a thread if it is about to expire."""
         return await self._source.get()
 
     def __eq__(self, other: object) -> bool:

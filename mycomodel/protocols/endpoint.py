@@ -126,5 +126,10 @@ def _authority(url: SplitResult) -> str:
     host = url.hostname or ""
     if not re.fullmatch(r"[\w.:%-]+", host):
         raise ValueError("not a host")
-    host = f"[{host}]" if ":" in host else host.encode("idna").decode()
+    if ":" in host:
+        host = f"[{host}]"
+    elif not host.isascii():  # The codec takes a millisecond to load.
+        host = host.encode("idna").decode()
+    elif not all(0 < len(label) < 64 for label in host.removesuffix(".").split(".")):
+        raise ValueError("not a host")
     return host if url.port is None else f"{host}:{url.port}"

@@ -128,6 +128,8 @@ def _gemini(fields: Fields, model: Deployment) -> None:
         fields["efforts"], fields["thinking_off"] = None if is_native else (), None
     elif fields["efforts"] is None and name.version:
         fields["efforts"] = levels("low medium high")
+    if "pro" in name.line and name.since(3):  # An unlisted one may have a Flash's levels.
+        fields["efforts"] = _without(Effort.MINIMAL, fields["efforts"])
     if name.line.isdisjoint({"tts", "image"}):
         fields["reads_audio"] = fields["reads_video"] = True  # The tables have gaps here.
     if name.since(3, 6 if on_vertex else 5):

@@ -36,6 +36,9 @@ def apply_route_rules(fields: Fields, provider: str, protocol: Protocol) -> None
             fields |= changes | {"unsupported_options": unsupported}
     if protocol not in _CARRY_AUDIO_AND_VIDEO:
         fields["reads_audio"] = fields["reads_video"] = False
+    if protocol is Protocol.OLLAMA_CHAT:
+        # The window is sent as `num_ctx`, and the server allocates all of it.
+        fields["context_window_tokens"] = None
     if protocol is _MESSAGES and fields["thinking_off"]:
         # With no effort given, a model that has a switch is left as it is.
         fields["thinks_unasked"] = True

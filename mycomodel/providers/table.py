@@ -8,6 +8,7 @@ from msgspec import Struct
 from mycomodel.config import Dialect, Effort, Protocol, ThinkingMode
 
 _MESSAGES, _RESPONSES = Protocol.ANTHROPIC_MESSAGES, Protocol.OPENAI_RESPONSES
+_CHAT = Protocol.OPENAI_COMPLETIONS
 
 GENERIC = "generic"
 """The name of any server that is not listed."""
@@ -19,7 +20,7 @@ class Provider(Struct, frozen=True, kw_only=True):
     name: str
     base_url: str | None = None
     """`None` if each customer has their own."""
-    protocol: Protocol = Protocol.OPENAI_COMPLETIONS
+    protocol: Protocol = _CHAT
     """What `connect` speaks by default."""
     other_urls: Mapping[Protocol, str] = {}
     """The protocols that are not served at `base_url`."""
@@ -129,7 +130,9 @@ _ROWS = (
     ),
     Provider(
         name="gemini",
-        base_url="https://generativelanguage.googleapis.com/v1beta/openai",
+        base_url="https://generativelanguage.googleapis.com/v1beta",
+        protocol=Protocol.GEMINI_GENERATE_CONTENT,
+        other_urls={_CHAT: "https://generativelanguage.googleapis.com/v1beta/openai"},
         hosts=r"generativelanguage\.googleapis\.com",
         tracing_name="gcp.gemini",
         dialect=Dialect(
@@ -230,6 +233,7 @@ _ROWS = (
     Provider(
         name="ollama",
         base_url="http://localhost:11434/v1",
+        protocol=Protocol.OLLAMA_CHAT,
         hosts=r"ollama\.com",
         needs_token=False,
         dialect=Dialect(

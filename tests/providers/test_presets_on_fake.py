@@ -38,6 +38,7 @@ CHAT = {"protocol": "openai-completions"}
 CASES = [
     *((name, api_id, {}) for name, api_ids in MODELS.items() for api_id in api_ids),
     ("anthropic", "claude-opus-5-5", {"dialect": "anthropic"}),
+    *((name, api_id, CHAT) for name in ("gemini", "ollama") for api_id in MODELS[name]),
     ("openai", "o3", CHAT),
     ("azure", "gpt-5-mini", CHAT),
     ("azure", "Mistral-Large-3", CHAT),
@@ -90,7 +91,7 @@ async def test_a_tool_loop_with_images_at_each_effort(provider, name, api_id, se
         second = await model.generate([*FROM_ELSEWHERE, first.message, RESULTS]).output()
         assert (first.tool_uses, second.text) == (CALLS, "Done.")
         assert second.usage is not None
-        asked, answered = provider.requests
+        asked, answered = provider.requests[-2:]  # Ollama is first asked about images.
         assert all(seal in str(answered.body) for seal in asked.issued)
 
 
@@ -102,8 +103,9 @@ async def test_a_limit_and_a_schema_at_each_effort(provider, name, api_id, setti
     for effort in (None, *myco.Effort):
         await model.generate(FROM_ELSEWHERE, effort=effort, output_schema=schema).output()
         body = provider.requests[-1].body
+        body = body.get("generationConfig") or body.get("options") or body
         # Servers that do not know a name for the limit may ignore it without a word.
-        names = ["max_tokens", "max_output_tokens"]
+        names = ["max_tokens", "max_output_tokens", "maxOutputTokens", "num_predict"]
         names += ["max_completion_tokens"] if SERVERS[name].openai else []
         assert [body[each] for each in names if each in body] == [2000]
 
