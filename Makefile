@@ -47,6 +47,7 @@ upgrade-schemas: $(VENV)/.regen
 
 fuzz: $(VENV)/.fuzz
 	HYPOTHESIS_PROFILE=fuzz $(BIN)/python -m pytest -q -s -m 'hypothesis and not live'
+	$(BIN)/python -m tests.fuzz.walk
 	$(BIN)/python -m tests.fuzz.atheris_run
 
 soak: $(VENV)/.test

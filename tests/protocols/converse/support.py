@@ -86,8 +86,12 @@ def _input_shape(operation):
 
 
 def assert_botocore_accepts(request):
-    operation = request.url.rpartition("/")[2].title().replace("-", "")
-    parameters = {"modelId": "m", **json.loads(request.body)}
+    assert_botocore_accepts_body(request.url, json.loads(request.body))
+
+
+def assert_botocore_accepts_body(url, body):
+    operation = url.rpartition("/")[2].title().replace("-", "")
+    parameters = {"modelId": "m", **body}
     report = ParamValidator().validate(parameters, _input_shape(operation))
     assert not report.has_errors(), report.generate_report()
 

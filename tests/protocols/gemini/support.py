@@ -3,12 +3,22 @@
 import json
 from urllib.parse import unquote, urlsplit
 
+import msgspec
+from google.genai import types
+
 import mycomodel as myco
 from tests import support
 
 GEMINI = myco.Protocol.GEMINI_GENERATE_CONTENT
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 STAND_IN = "skip_thought_signature_validator"
+SDK_TYPES = {
+    "contents": types.Content,
+    "systemInstruction": types.Content,
+    "tools": types.Tool,
+    "toolConfig": types.ToolConfig,
+    "generationConfig": types.GenerationConfig,
+}
 
 
 def codec(api_id="gemini-3-flash-preview", host="gemini", **settings):
@@ -59,3 +69,10 @@ def post(engine, request):
 
 def events_in(body):
     return [json.loads(line[5:]) for line in body.splitlines() if line.startswith(b"data:")]
+
+
+def assert_genai_accepts(body):
+    for name, value in body.items():
+        if name != "continuationToken":
+            for each in value if isinstance(value, list) else [value]:
+                SDK_TYPES[name].model_validate_json(msgspec.json.encode(each))

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from google.genai import types
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,18 +14,11 @@ from mycomodel.testing.fake.engine import Engine
 from mycomodel.testing.fake.servers import SERVERS
 from mycomodel.testing.script import Player
 from tests.protocols.encoding.test_pairing import numbered
-from tests.protocols.gemini.support import PNG, answered, codec, post
+from tests.protocols.gemini.support import PNG, answered, assert_genai_accepts, codec, post
 from tests.support import ASK, WEATHER, sent
 
 MODELS = ("gemini-2.0-flash", "gemini-2.5-pro", "gemini-3-flash-preview", "gemini-4-argon", "tuned")
 codecs = st.builds(codec, st.sampled_from(MODELS), st.sampled_from(("gemini", "vertex")))
-SDK_TYPES = {
-    "contents": types.Content,
-    "systemInstruction": types.Content,
-    "tools": types.Tool,
-    "toolConfig": types.ToolConfig,
-    "generationConfig": types.GenerationConfig,
-}
 
 
 def engine():
@@ -36,10 +28,7 @@ def engine():
 def ask(fake, reader, messages, turn="OK", **options):
     """The reply to a request that the fake and the SDK's types both accept."""
     request = reader.request(messages, **options)
-    for name, value in json.loads(request.body).items():
-        for each in value if isinstance(value, list) else [value]:
-            if name != "continuationToken":
-                SDK_TYPES[name].model_validate_json(json.dumps(each))
+    assert_genai_accepts(json.loads(request.body))
     assert {"text": ""} not in parts_of(json.loads(request.body))
     fake.player.pushed.append(turn)
     output = post(fake, request)
