@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class FakeProvider:
-    """A server on 127.0.0.1 that speaks all three protocols and refuses what real ones refuse.
+    """A server on 127.0.0.1 that speaks every protocol and refuses what real ones refuse.
 
     It runs on a thread of its own for the length of a `with` or `async with` block. Each request
     that breaks no rule gets the script's next step. An exception from a script function is raised

@@ -1,4 +1,4 @@
-"""Refusing a request, and the checks that the three protocols share."""
+"""Refusing a request, and the checks that the protocols share."""
 
 import base64
 import binascii

@@ -1,4 +1,4 @@
-"""What the three reply writers have in common."""
+"""What the reply writers have in common."""
 
 import json
 import re
