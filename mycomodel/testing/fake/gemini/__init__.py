@@ -22,7 +22,8 @@ def _target(path: str) -> Target | None:
 
 
 def _output_limit(body: Json) -> int | None:
-    limit: int | None = normalised(body).get("generationConfig", {}).get("maxOutputTokens")
+    settings = normalised(body | {"contents": None})
+    limit: int | None = settings.get("generationConfig", {}).get("maxOutputTokens")
     return limit
 
 

@@ -5,6 +5,7 @@ A name may be in camelCase or snake_case, null is absence, and one value may sta
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from mycomodel.testing.fake.checks import NUMBER, Json, Refused
@@ -84,6 +85,11 @@ def normalised(body: Json, shape: Shape = REQUEST) -> Json:
     return read
 
 
+@lru_cache
+def _camel_case(name: str) -> str:
+    return re.sub("_([a-z])", lambda found: found[1].upper(), name)
+
+
 def _read(value: Any, shape: Shape, where: str) -> Any:
     if isinstance(shape, list):
         entries = value if isinstance(value, list) else [value]
@@ -96,7 +102,7 @@ def _read(value: Any, shape: Shape, where: str) -> Any:
 def _read_message(value: Any, shape: Mapping[str, Shape], where: str) -> Json:
     message = {}
     for given, field in value.items():
-        name = re.sub("_([a-z])", lambda found: found[1].upper(), given)
+        name = _camel_case(given)
         if name not in shape or name in message:
             raise Refused(f"Invalid JSON payload received. Unknown name \"{given}\" at '{where}'")
         if field is not None:
