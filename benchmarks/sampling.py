@@ -79,7 +79,11 @@ def _far_behind_in_trial(processes: Processes, jobs: dict[str, Job], row: Row) -
         return {}
     costs = {peer: processes.run(jobs[peer]._replace(size=row.trial_size)) for peer in peers}
     best = min(costs.values())
-    return {peer: cost / best for peer, cost in costs.items() if cost > row.far_behind * best}
+    behind = {peer for peer in peers if costs[peer] > row.far_behind * best}
+    # pydantic-ai calls the official client, so once behind it, it is behind at any size.
+    if {"pydantic-ai", "sdk"} <= costs.keys() and costs["pydantic-ai"] > costs["sdk"]:
+        behind.add("pydantic-ai")
+    return {peer: costs[peer] / best for peer in behind}
 
 
 def _lower_quartiles(
