@@ -10,6 +10,7 @@ import msgspec
 MAX_DEPTH = 200
 """The deepest nesting accepted in a tool input, a schema or a provider's own block."""
 _STEPS_SHOWN = 8
+_ALWAYS_PLAIN = frozenset({str, int, bool, type(None)})
 
 
 def plain_scalar(value: object) -> str | int | float:
@@ -26,8 +27,19 @@ _sorting_encoder = msgspec.json.Encoder(enc_hook=plain_scalar, order="determinis
 _decoder = msgspec.json.Decoder()
 
 
+def has_surrogates(text: str) -> bool:
+    if not text.isascii():
+        try:
+            text.encode()  # Several times quicker than a search.
+        except UnicodeEncodeError:
+            return True
+    return False
+
+
 def mend_surrogates(text: str) -> str:
     """Join the halves of surrogate pairs, and put U+FFFD for each half that stands alone."""
+    if not has_surrogates(text):
+        return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
@@ -112,8 +124,9 @@ def check(value: object, arrays: tuple[type, ...] = (list, tuple)) -> None:
 def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | None:
     """What is wrong, then the path to it from the inside out."""
     if isinstance(value, dict):
-        if not all(isinstance(key, str) for key in value):
-            return ["a key that is not a string"]
+        for key in value:
+            if not isinstance(key, str):
+                return ["a key that is not a string"]
         children: Any = value.items()
     elif isinstance(value, arrays):
         children = enumerate(value)  # type: ignore[arg-type]
@@ -126,7 +139,7 @@ def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | 
     if not room:
         return [f"nesting deeper than {MAX_DEPTH} levels"]
     for step, child in children:
-        if type(child) is not str and (fault := _find_fault(child, arrays, room - 1)):
+        if type(child) not in _ALWAYS_PLAIN and (fault := _find_fault(child, arrays, room - 1)):
             fault.append(step)
             return fault
     return None
@@ -134,7 +147,7 @@ def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | 
 
 def _mended(value: Any) -> Any:
     if isinstance(value, str):
-        return value if value.isascii() else mend_surrogates(value)
+        return mend_surrogates(value)
     if isinstance(value, list | tuple):
         return [_mended(item) for item in value]
     if isinstance(value, dict):
