@@ -59,9 +59,11 @@ def to_openai(history: Iterable[Message], system_prompt: str = "") -> list[_Json
             relocated = []
     if relocated:
         entries.insert(-1, {"role": "user", "content": relocated})  # Results must follow the calls.
-    # This mends lone surrogates, which other clients cannot encode.
-    mended: list[_Json] = json_text.decode(json_text.encode(entries))
-    return mended
+    # This mends lone surrogates, which other clients cannot encode. Going entry by entry
+    # spares the garbage collector a second copy of the whole history.
+    for place, entry in enumerate(entries):
+        entries[place] = json_text.decode(json_text.encode(entry))
+    return entries
 
 
 def _assistant_message(

@@ -9,7 +9,7 @@ while signatures cover the exact bytes of earlier turns. So version 2 holds free
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -21,12 +21,15 @@ from mycomodel.messages import AssistantMessage, Message
 FORMAT = "mycomodel-history"
 VERSION = 2
 
+_MESSAGE_CLASSES = {kind.__struct_config__.tag: kind for kind in get_args(Message)}
 _FREE_FORM_FIELDS = ("input", "state")
 _UNSTORABLE = "([\0\ud800-\udfff])"
 # Version 1 put a "|" after a high surrogate, lest JSON join it to a low one.
 _BARRED = "(?<=[\ud800-\udbff])\\|"
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = msgspec.json.Encoder().encode
+# msgspec refuses lone surrogates, and spells some floats in another way.
+_encode_free_form = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def to_builtins(history: Iterable[Message]) -> dict[str, Any]:
@@ -40,25 +43,17 @@ def to_builtins(history: Iterable[Message]) -> dict[str, Any]:
 
 def dumps(history: Iterable[Message]) -> bytes:
     """What `to_builtins` gives, as UTF-8 JSON with one message a line."""
-    lines = ",".join("\n" + _encode(message) for message in _stored_messages(history))
-    return f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": [{lines}\n]}}\n'.encode()
+    chunks = [f'{{"format": "{FORMAT}", "version": {VERSION}, "messages": ['.encode()]
+    for index, message in enumerate(_stored_messages(history)):
+        chunks += (b",\n" if index else b"\n", msgspec.json.format(_encode(message), indent=0))
+    return b"".join([*chunks, b"\n]}\n"])
 
 
 def from_builtins(stored: Any) -> list[Message]:
     """Read what `to_builtins` gave. Raises `HistoryError`, naming the place, if it is damaged."""
     if isinstance(stored, str | bytes):
         raise HistoryError("from_builtins takes parsed JSON; for JSON text, use history.loads")
-    version, entries = _version_and_entries(stored)
-    unpack = _unbarred if version == 1 else _unpacked
-    history = []
-    for index, entry in enumerate(entries):
-        try:
-            message: Message = msgspec.convert(unpack(entry), Message)
-        except (ValueError, RecursionError, msgspec.ValidationError) as error:
-            raise fault_at(index, f"of the stored history is damaged: {error}") from None
-        _check_storable(message, index)
-        history.append(message)
-    return history
+    return _read_messages(*_version_and_entries(stored))
 
 
 def loads(data: bytes | str) -> list[Message]:
@@ -68,13 +63,48 @@ def loads(data: bytes | str) -> list[Message]:
             f"loads takes JSON text, not a {type(data).__name__}; for parsed JSON, use"
             " history.from_builtins"
         )
+    version, entries = _version_and_entries(_decoded(data))
+    return _read_messages(version, _drained(entries))
+
+
+def _decoded(data: str | bytes | bytearray | memoryview) -> Any:
+    text = data.removeprefix("\ufeff") if isinstance(data, str) else bytes(data)
     try:
-        stored = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else bytes(data))
+        try:
+            stored = msgspec.json.decode(text)
+        except (msgspec.DecodeError, UnicodeError):
+            stored = json.loads(text)  # It reads a BOM and lone surrogates, and names the line.
     except (ValueError, RecursionError) as error:
         raise HistoryError(f"the stored history is not valid JSON: {error}") from None
     if isinstance(stored, str):
         raise HistoryError("the stored history is a JSON string; it may have been encoded twice")
-    return from_builtins(stored)
+    return stored
+
+
+def _drained(entries: list[Any]) -> Iterator[Any]:
+    """Each entry is freed once it is read, which spares the garbage collector."""
+    entries.reverse()
+    while entries:
+        yield entries.pop()
+
+
+def _read_messages(version: int, entries: Iterable[Any]) -> list[Message]:
+    unpack = _unbarred if version == 1 else _unpacked
+    history = []
+    for index, entry in enumerate(entries):
+        try:
+            message: Message = msgspec.convert(unpack(entry), _class_of(entry))
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            raise fault_at(index, f"of the stored history is damaged: {error}") from None
+        _check_storable(message, index)
+        history.append(message)
+    return history
+
+
+def _class_of(entry: Any) -> Any:
+    """msgspec analyses a union anew in each call, which takes longer than reading a message."""
+    tag = entry.get("type") if isinstance(entry, dict) else None
+    return _MESSAGE_CLASSES.get(tag, Message) if isinstance(tag, str) else Message
 
 
 def _stored_messages(history: Iterable[Message]) -> Iterator[Any]:
@@ -107,34 +137,38 @@ def _check_storable(message: Message, index: int) -> None:
 
 
 def _packed(value: Any) -> Any:
-    if isinstance(value, str):
-        if "\0" not in value and (value.isascii() or not re.search(_UNSTORABLE, value)):
-            return value
-        chunks = enumerate(re.split(_UNSTORABLE, value))
-        return {"chunks": [ord(chunk) if n % 2 else chunk for n, chunk in chunks if chunk]}
+    """Takes a fresh copy, and changes its objects in place."""
     if isinstance(value, dict):
-        return {
-            field: _packed(_encode(item) if field in _FREE_FORM_FIELDS else item)
-            for field, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [_packed(item) for item in value]
-    return value
+        for field, item in value.items():
+            if field in _FREE_FORM_FIELDS:
+                value[field] = _packed_text(_encode_free_form(item))
+            else:
+                value[field] = _packed_text(item) if isinstance(item, str) else _packed(item)
+        return value
+    return [*map(_packed, value)] if isinstance(value, (list, tuple)) else value
+
+
+def _packed_text(text: str) -> str | dict[str, list[str | int]]:
+    if "\0" not in text and not json_text.has_surrogates(text):
+        return text
+    chunks = enumerate(re.split(_UNSTORABLE, text))
+    return {"chunks": [ord(chunk) if n % 2 else chunk for n, chunk in chunks if chunk]}
 
 
 def _unpacked(value: Any) -> Any:
-    if isinstance(value, str):
-        return value
     if isinstance(value, list):
-        return [_unpacked(item) for item in value]
+        return [*map(_unpacked, value)]
     if not isinstance(value, dict):
         return _whole(value)
-    if len(value) == 1 and "chunks" in value:
+    if "chunks" in value and len(value) == 1:
         return _joined(value["chunks"])
-    return {
-        field: _parsed(field, item) if field in _FREE_FORM_FIELDS else _unpacked(item)
-        for field, item in value.items()
-    }
+    unpacked = {**value}
+    for field, item in value.items():
+        if field in _FREE_FORM_FIELDS:
+            unpacked[field] = _parsed(field, item)
+        elif not isinstance(item, str):
+            unpacked[field] = _unpacked(item)
+    return unpacked
 
 
 def _whole(value: Any) -> Any:
@@ -155,8 +189,11 @@ def _joined(chunks: Any) -> str:
 
 def _parsed(field: str, stored: Any) -> Any:
     try:
-        return json.loads(_unpacked(stored))
-    except (TypeError, ValueError) as error:
+        text = stored if isinstance(stored, str) else _unpacked(stored)
+        if not isinstance(text, (str, bytes)):
+            raise ValueError(f"its type is {type(text).__name__}")
+        return json_text.decode(text)
+    except ValueError as error:
         raise ValueError(f'"{field}" is not JSON text: {error}') from None
 
 

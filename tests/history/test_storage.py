@@ -114,8 +114,11 @@ GOOD = dumps([UserMessage("a"), UserMessage("b")])
         (GOOD.replace(b'"b"', b'{"chunks": [-1]}'), "message 1 .*code points"),
         (VERSION_2.replace(b'"input": "{}"', b'"input": "{"'), 'message 7 .*"input" is not JSON'),
         (VERSION_2.replace(b'"input": "{}"', b'"input": "[]"'), r"message 7 .*\.input"),
+        (VERSION_2.replace(b'"input": "{}"', b'"input": {}'), "message 7 .*its type is dict"),
+        (GOOD.replace(b'"user"', b'"system"'), "message 0 .*'system'"),
+        (GOOD.replace(b'"user"', b"[]"), r"message 0 .*\.type"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_damage_is_named_by_place(damaged, words):
     with pytest.raises(myco.HistoryError, match=words):
