@@ -14,17 +14,22 @@ def read_logprobs(entries: Any) -> list[TokenLogprob]:
     """The entries that have a `token` and a `logprob`. An odd one never costs the reply."""
     tokens = []
     for entry in entries if isinstance(entries, list) else ():
-        match entry:
-            case {"token": str(token), "logprob": int(logprob) | float(logprob)}:
-                alternatives = tuple(read_logprobs(entry.get("top_logprobs")))
-                tokens.append(
-                    TokenLogprob(
-                        mend_surrogates(token), max(_IMPOSSIBLE, float(logprob)), alternatives
-                    )
-                )
+        try:
+            token, logprob = entry["token"], entry["logprob"]
+            logprob = float(logprob) if logprob > _IMPOSSIBLE else _IMPOSSIBLE
+            token = token if str.isascii(token) else mend_surrogates(token)
+        except (KeyError, TypeError, OverflowError):
+            continue
+        top = entry.get("top_logprobs")
+        tokens.append(TokenLogprob(token, logprob, tuple(read_logprobs(top)) if top else ()))
     return tokens
 
 
 def at_most(tokens: list[TokenLogprob], alternatives: int) -> tuple[TokenLogprob, ...]:
     """llama.cpp gives alternatives even when none are asked for."""
-    return tuple(replace(token, alternatives=token.alternatives[:alternatives]) for token in tokens)
+    return tuple(
+        replace(token, alternatives=token.alternatives[:alternatives])
+        if len(token.alternatives) > alternatives
+        else token
+        for token in tokens
+    )
