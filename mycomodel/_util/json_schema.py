@@ -21,6 +21,7 @@ _HOLD_SCHEMAS = frozenset(
     | {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"}
     | {"additionalProperties", "unevaluatedProperties", "propertyNames"}
 )
+_HAVE_SUBSCHEMAS = _NAME_SCHEMAS | _HOLD_SCHEMAS
 _BOOKKEEPING = frozenset({"$defs", "definitions", "$schema", "$id", "$comment"})
 
 
@@ -121,22 +122,28 @@ def merge(first: Schema, second: Schema) -> Schema:
 
 def map_subschemas(node: Mapping[str, Any], change: Callable[[Schema], Schema]) -> Schema:
     """Only keywords are followed, so a property or a default may look like anything."""
-
-    def visit(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [visit(item) for item in value]
-        return change(value) if isinstance(value, dict) else value
-
-    mapped: Schema = {}
-    for key, value in node.items():
-        if key in _NAME_SCHEMAS and value is not None:
-            mapped[key] = {name: visit(child) for name, child in value.items()}
+    mapped = {**node}
+    for key in node:
+        if key not in _HAVE_SUBSCHEMAS or (value := node[key]) is None:
+            continue
+        if key in _NAME_SCHEMAS:
+            mapped[key] = {name: _map_value(child, change) for name, child in value.items()}
         else:
-            mapped[key] = visit(value) if key in _HOLD_SCHEMAS else value
+            mapped[key] = _map_value(value, change)
     return mapped
 
 
-def _without_bookkeeping(node: Mapping[str, Any]) -> Schema:
+def _map_value(value: Any, change: Callable[[Schema], Schema]) -> Any:
+    if isinstance(value, dict):
+        return change(value)
+    if isinstance(value, list | tuple):
+        return [_map_value(item, change) for item in value]
+    return value
+
+
+def _without_bookkeeping(node: Mapping[str, Any]) -> Mapping[str, Any]:
+    if _BOOKKEEPING.isdisjoint(node):
+        return node
     return {key: value for key, value in node.items() if key not in _BOOKKEEPING}
 
 

@@ -34,14 +34,14 @@ class SchemaRules(NamedTuple):
 
 
 @lru_cache(maxsize=512)
-def adapt_tool_schema(encoded: bytes, rules: SchemaRules) -> tuple[bytes, str]:
+def adapt_tool_schema(encoded: bytes, rules: SchemaRules) -> tuple[Schema, str]:
     """The schema to send, and a note for the description of what it no longer says.
 
     Raises `ValueError`. Programs pass the same tools in each call, hence the cache and the bytes.
+    Calls share the schema that is returned, so it must not be changed.
     """
     try:
-        schema, note = _adapt(json_text.decode(encoded), rules, len(encoded))
-        return json_text.encode(schema), note
+        return _adapt(json_text.decode(encoded), rules, len(encoded))
     except RecursionError:
         raise ValueError("is nested too deeply") from None
     except (TypeError, AttributeError) as error:
@@ -85,7 +85,11 @@ def _as_object(schema: Schema) -> Schema:
 
 def _everywhere(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """`change` gets a copy of each schema in the tree, from the leaves up."""
-    return change(map_subschemas(node, lambda child: _everywhere(child, change)))
+
+    def visit(child: Schema) -> Schema:
+        return change(map_subschemas(child, visit))
+
+    return visit(node)
 
 
 def _in_current_draft(node: Schema) -> Schema:
@@ -101,9 +105,10 @@ def _in_current_draft(node: Schema) -> Schema:
             node[exclusive] = node.pop(bound)
     if isinstance(node.get("required"), bool):
         del node["required"]
-    children = node.get("properties", {}).items()
-    if marked := [n for n, c in children if isinstance(c, dict) and c.get("required") is True]:
-        node["required"] = [*dict.fromkeys([*node.get("required", ()), *marked])]
+    if "properties" in node:
+        children = node["properties"].items()
+        if marked := [n for n, c in children if isinstance(c, dict) and c.get("required") is True]:
+            node["required"] = [*dict.fromkeys([*node.get("required", ()), *marked])]
     return map_subschemas(node, _in_current_draft)
 
 

@@ -115,4 +115,4 @@ def _check_tool(tool: Tool, rules: ToolRules, dialect: Dialect) -> Tool:
     except ValueError as error:
         raise ValueError(f"the input_schema of {tool.name!r} {error}") from None
     description = f"{tool.description}\n\n{note}".lstrip() if note else tool.description
-    return ToolSpec(tool.name, description, json_text.decode(schema))
+    return ToolSpec(tool.name, description, schema)

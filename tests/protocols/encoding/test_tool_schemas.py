@@ -320,3 +320,12 @@ def test_a_name_may_have_to_start_with_a_letter():
     tools = [myco.ToolSpec(name, "", {}) for name in ("3d", "_a", "-" * 64)]
     mapped = map_names(tools, ToolRules(starts_with_letter=True))
     assert mapped == {"3d": "_3d", "-" * 64: "_" + "-" * 63}
+
+
+@each_route
+def test_a_schema_that_is_edited_between_calls_goes_as_it_then_is(send, route):
+    schema = {"type": "object", "properties": {"a": {"type": "string"}}}
+    first = json.dumps(send(route, schema))
+    schema["properties"]["a"]["type"] = "integer"
+    assert json.dumps(send(route, schema)) == first.replace("string", "integer") != first
+    assert json.dumps(send(route, {"type": "object", "properties": {"a": STRING}})) == first
