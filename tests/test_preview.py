@@ -163,6 +163,18 @@ def test_a_huge_array_lags_a_little_and_catches_up_when_the_deltas_end():
     assert preview.output() == [7] * 51_000
 
 
+def test_a_huge_string_lags_a_little_and_catches_up_when_it_closes():
+    preview = after(*text(0, '["' + "😀" * 100_000))
+    lengths = []
+    for _ in range(3000):
+        preview.push(TextDelta(0, "a"))
+        lengths.append(len(preview.output()[0]))
+    assert len(set(lengths)) < 1500
+    assert all(0 <= 100_001 + count - length < 30 for count, length in enumerate(lengths))
+    preview.push(TextDelta(0, '"'))
+    assert preview.output() == ["😀" * 100_000 + "a" * 3000]
+
+
 def test_text_blocks_may_interleave():
     preview = after(*text(0, '["a'), *text(1, 'c"]'))
     assert preview.output() == ["ac"]

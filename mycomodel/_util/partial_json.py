@@ -24,12 +24,12 @@ _LITERALS = {"true": True, "false": False, "null": None}
 _LONGEST_WORD = 4300  # Python converts no more digits.
 _NOTHING: Any = object()
 
-# A value is a copy of the containers that are still open. Copying is paid for by the text that
-# has arrived, in items of a list, so that reading after every delta stays linear.
+# A value is a copy of the containers and the string that are still open. Copying is paid for by
+# the text that has arrived, in items of a list, so that reading after every delta stays linear.
 _ITEMS_PER_READ = 2000
 _ITEMS_PER_CHARACTER = 250
 _ITEMS_PER_ENTRY = 2
-_CHARACTERS_PER_ITEM = 32
+_CHARACTERS_PER_ITEM = 4
 
 
 class _State(Enum):
@@ -67,7 +67,8 @@ class PartialJson:
     def value(self, *, may_lag: bool) -> Any:
         """The value so far, which later text never changes; `None` if the text is not JSON.
 
-        With `may_lag`, a container of thousands of items may be shown as it was a little earlier.
+        With `may_lag`, a container of thousands of items, or a string of tens of thousands of
+        characters, may be shown as it was a little earlier.
         """
         if self._state in (_State.DONE, _State.BROKEN):
             return self._shown
