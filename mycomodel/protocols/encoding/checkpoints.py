@@ -8,7 +8,7 @@ inputs of their calls, so those are compared anew each time.
 import operator
 from collections.abc import Sequence
 from typing import Any
-from weakref import ref
+from weakref import WeakValueDictionary, ref
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from mycomodel.protocols.encoding.options import ResolvedOptions
 from mycomodel.protocols.encoding.prefix import Settled, preamble_digest
 
 
-class Checkpoint(Struct, frozen=True):
+class Checkpoint(Struct, frozen=True, weakref=True):
     """The plan of the messages before an assistant turn. It is never changed."""
 
     settled: Settled[Any]
@@ -48,6 +48,7 @@ class Checkpoint(Struct, frozen=True):
 
 # A bare reference notes that a history was seen once.
 _remembered: dict[tuple[int, str], Checkpoint | ref[Message]] = {}
+_by_last_message: WeakValueDictionary[tuple[int, str], Checkpoint] = WeakValueDictionary()
 
 
 def recall(
@@ -78,6 +79,8 @@ def remember(
         (earlier.messages, earlier.inputs, earlier.input_copies) if earlier else ([], [], [])
     )
     added, forget = [history[index] for index in range(len(messages), count)], _Forget(key)
+    if not earlier:
+        _forget_overtaken(history, options.origin)
     new_inputs = [
         use.input for each in added if type(each) is AssistantMessage for use in each.tool_uses
     ]
@@ -87,7 +90,7 @@ def remember(
         input_bytes = (
             earlier.input_bytes[:-1] + b"," + encoded[1:] if new_inputs else earlier.input_bytes
         )
-    _remembered[key] = Checkpoint(
+    _remembered[key] = _by_last_message[id(history[count - 1]), options.origin] = Checkpoint(
         settled,
         call_ids,
         options,
@@ -96,6 +99,13 @@ def remember(
         copies + json_text.decode(encoded),
         input_bytes,
     )
+
+
+def _forget_overtaken(history: Sequence[Message], origin: str) -> None:
+    """A window that slides over a kept transcript would leave a checkpoint at each start."""
+    for message in history:
+        if overtaken := _by_last_message.get((id(message), origin)):
+            _remembered.pop((id(overtaken.messages[0]()), origin), None)
 
 
 class _Forget:

@@ -104,3 +104,15 @@ def test_the_memory_goes_with_any_of_its_messages(dropped):
     finally:
         tracemalloc.stop()
         gc.enable()
+
+
+def test_a_window_that_slides_over_a_kept_transcript_leaves_one_checkpoint():
+    using, transcript = codec(COMPLETIONS), []
+    for n in range(30):
+        transcript.append(UserMessage(f"Question {n}"))
+        for _ in range(2):
+            using.request(transcript[-21:])
+        transcript.append(AssistantMessage("Answer"))
+    ids = set(map(id, transcript))
+    kept = [found for (first, _), found in checkpoints._remembered.items() if first in ids]
+    assert sum(isinstance(found, checkpoints.Checkpoint) for found in kept) == 1
