@@ -213,7 +213,7 @@ class CompletionsReader(Reader[wire.Chunk]):
         )
 
     def _on_unread_fields(self, has_output: bool) -> None:
-        raw = self.parse(self.frame[1])
+        raw = self.untyped_event()
         unread.require_no_error(raw)
         if "choices" not in raw and "usage" not in raw:
             self.skip(unread.unknown_fields(raw))

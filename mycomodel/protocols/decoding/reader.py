@@ -148,6 +148,13 @@ class Reader(ABC, Generic[Event]):
         self.builder.mending = True
         return value
 
+    def untyped_event(self) -> Any:
+        """The frame that is being read, with the fields that its struct leaves out."""
+        try:
+            return self.parse(self.frame[1])
+        except ValueError as error:  # A struct skips what is too deep to build.
+            raise MalformedResponseError(f"an event is malformed: {error}") from None
+
     def skip(self, unknown: Any) -> None:
         """Pass over something that is not understood, unless it may be an error or output."""
         name = self.frame[0].decode(errors="replace")
