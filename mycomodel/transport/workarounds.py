@@ -55,12 +55,18 @@ _LARGEST_PLAIN_BODY = 2**18
 _MOST_HELD_BYTES = 2**24  # Far above one read of the socket, and a bound for a compressed one.
 
 
+class _SharedBytesIO(io.BytesIO):
+    def getbuffer(self) -> memoryview:
+        """aiohttp asks only to learn the size, and a writable view would copy the whole body."""
+        return memoryview(self.getvalue())
+
+
 def as_upload(body: bytes) -> bytes | io.BytesIO:
     """aiohttp writes bytes at once, and warns if they are large. It writes a file in pieces.
 
     Retire when it writes bytes in pieces too.
     """
-    return io.BytesIO(body) if len(body) > _LARGEST_PLAIN_BODY else body
+    return _SharedBytesIO(body) if len(body) > _LARGEST_PLAIN_BODY else body
 
 
 def connect_limit(seconds: float | None, may_queue: bool) -> aiohttp.ClientTimeout:
@@ -91,6 +97,21 @@ def take_buffered(content: aiohttp.StreamReader) -> bytes:
     if content._protocol._reading_paused and not content._eof:
         content._protocol.resume_reading()
     return data
+
+
+class _PlainStream(aiohttp.StreamReader):
+    __slots__ = ()
+    # A built-in that does nothing, since even an empty method costs a Python call for each event.
+    begin_http_chunk_receiving = end_http_chunk_receiving = tuple  # type: ignore[assignment]
+
+
+def ignore_chunk_ends(content: aiohttp.StreamReader) -> None:
+    """aiohttp notes where each HTTP chunk ends, which is a tenth of the cost of a token.
+
+    Retire when it does so only for a caller of `readchunk`.
+    """
+    if type(content) is aiohttp.StreamReader:
+        content.__class__ = _PlainStream
 
 
 def next_arrival(content: aiohttp.StreamReader) -> asyncio.Future[None]:

@@ -84,7 +84,7 @@ class EventParser:
             chunk = chunk.removeprefix(b"\n")
         if _CR in chunk:
             self._after_cr = chunk.endswith(b"\r")
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            chunk = b"\n".join(chunk.splitlines()) + (b"\n" if chunk[-1] in (_CR, _LF) else b"")
         lines = BytesIO(chunk).readlines()  # Twice as quick as `split`.
         rest = lines.pop() if lines and chunk[-1] != _LF else b""
         if lines and self._open_line:
