@@ -20,7 +20,9 @@ from mycomodel.config import (
 )
 from mycomodel.errors import ModelCreationError
 from mycomodel.model import Model, new
+from mycomodel.protocols.endpoint import split_url
 from mycomodel.protocols.registry import driver_for
+from mycomodel.providers.clouds import CLOUDS, Wanted, checked_place
 from mycomodel.providers.resolution import dialect_of
 from mycomodel.providers.table import GENERIC, PROVIDERS, Provider
 
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class Settings(Options, total=False):
-    """The keywords of `connect`: any option, and those of `ModelSpec`, the backend and `new`."""
+    """The keywords of `connect`: options, the fields of a configuration, and a cloud's place."""
 
     key: str
     protocol: Protocol | str
@@ -40,6 +42,9 @@ class Settings(Options, total=False):
     auto_compact_at_tokens: int | None
     base_model: str | None
     base_url: str
+    region: str | None
+    project: str | None
+    location: str | None
     auth: Auth | None
     auth_token: AuthToken
     retry: RetryPolicy | None
@@ -63,6 +68,9 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     given, the mode is the one in which this model takes an effort, here or in a call. The
     window comes from the catalogue.
 
+    `bedrock` takes a `region`, and `vertex` a `project` and a `location` (`global` by default).
+    A `base_url` replaces the host that these would give.
+
     Raises:
         ModelCreationError: The provider is unknown, or a setting is missing or wrong.
     """
@@ -80,11 +88,37 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     preset = PROVIDERS[provider]
     named: dict[str, Any] = {"key": f"{provider}/{api_id}", "protocol": preset.protocol}
     spec = ModelSpec(api_id=api_id, **named | _picked(given, ModelSpec.__struct_fields__))
+    place = checked_place(provider, given)
+    if provider in CLOUDS:
+        spec, given = _on_cloud(provider, spec, given, place)
     backend = _backend(preset, spec.protocol, given)
     defaults: Any = _picked(given, _DEFAULT_OPTIONS)
     prompt, tools = given.get("system_prompt") or "", given.get("tools") or ()
     config = GenerativeModelConfig(spec, backend, prompt, tools, defaults or None)
     return new(_completed(config, given), session=given.get("session"))
+
+
+def _on_cloud(
+    provider: str, spec: ModelSpec, given: dict[str, Any], place: dict[str, str]
+) -> tuple[ModelSpec, dict[str, Any]]:
+    """Settle the protocol and the whole `base_url`."""
+    url, auth = given.get("base_url"), given.get("auth")
+    if not isinstance(url, str | None):
+        raise TypeError(f"base_url must be a str, not {type(url).__name__}")
+    wanted = Wanted(
+        model=spec.base_model or spec.api_id,
+        protocol=spec.protocol if "protocol" in given else None,
+        base_url=split_url(url, "base_url") if url else None,
+        has_auth=auth is not None,
+        **place,
+    )
+    address = CLOUDS[provider].address(wanted)
+    if auth and url and wanted.region:  # A gateway's host does not name the region to sign for.
+        from mycomodel.auth.aws import AwsAuth
+
+        auth = auth.with_region(wanted.region) if isinstance(auth, AwsAuth) else auth
+    settled = {"base_url": address.base_url, "auth": auth}
+    return replace(spec, protocol=address.protocol), given | settled
 
 
 def _backend(preset: Provider, protocol: Protocol, given: dict[str, Any]) -> BackendConfig:
@@ -96,15 +130,16 @@ def _backend(preset: Provider, protocol: Protocol, given: dict[str, Any]) -> Bac
         if isinstance(dialect, Dialect):
             fields["dialect"] = Dialect(provider=provider) | dialect
     if not fields["base_url"]:
-        example = "RESOURCE.openai.azure.com/openai" if provider == "azure" else "HOST"
-        raise ModelCreationError(f"{provider} needs a base_url, such as https://{example}/v1")
+        raise ModelCreationError(f"{provider} needs a base_url, such as https://HOST/v1")
     token = fields.get("auth_token")
     if token is None or (isinstance(token, str) and not token.strip()):
         fields.pop("auth_token", None)
         if preset.needs_token and not (fields.get("headers") or fields.get("auth")):
+            auth_class = provider in CLOUDS and CLOUDS[provider].auth_class
             raise ModelCreationError(
                 f"{provider} needs an auth_token. It is never read from the environment, so pass"
                 f' it: connect("{provider}", ..., auth_token=os.environ["YOUR_KEY"])'
+                + (f". For the cloud's own login, pass auth={auth_class}()" if auth_class else "")
             )
     return driver_for(protocol).backend(**fields)
 

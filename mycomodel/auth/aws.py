@@ -38,13 +38,14 @@ class AwsAuth(Auth):
         self._region: str | None = None
         self._service = "bedrock"
 
-    def with_region(self, region: str, service: str = "bedrock") -> Self:
+    def with_region(self, region: str, service: str | None = None) -> Self:
         """A copy that shares these credentials, and signs so where the host is not Bedrock's.
 
         Args:
             region: Such as `us-east-1`.
-            service: `bedrock-mantle` for a gateway to Mantle.
+            service: `bedrock-mantle` for a gateway to Mantle. By default it stays as it is.
         """
+        service = self._service if service is None else service
         for field, value in (("region", region), ("service", service)):
             if not isinstance(value, str) or not _SCOPE_PART.fullmatch(value):
                 raise ValueError(f"{field} must be lower-case letters, digits and hyphens")

@@ -1,18 +1,14 @@
 """AWS Signature Version 4, computed by botocore."""
 
-import re
 import time
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from mycomodel._util.headers import is_header_value
+from mycomodel.auth.bedrock_hosts import bedrock_scope
 from mycomodel.auth.signer import Signer
 from mycomodel.errors import AuthenticationError
-
-# Also matches FIPS hosts, VPC endpoints, and the domains of other partitions.
-_BEDROCK_HOST = re.compile(r"(?:^|\.)bedrock-(runtime|mantle)(?:-fips)?\.((?:[a-z]+-)+\d+)\.")
-_SERVICES = {"runtime": "bedrock", "mantle": "bedrock-mantle"}
 
 
 class AwsKeys:
@@ -71,8 +67,8 @@ class SigV4Signer(Signer):
 
     def _scope(self, host: str) -> tuple[str, str]:
         """The service and the region."""
-        if match := _BEDROCK_HOST.search(host):
-            return _SERVICES[match[1]], match[2]
+        if scope := bedrock_scope(host):
+            return scope
         if not self._region:
             raise AuthenticationError(
                 f"AwsAuth has no region to sign for, since {host} is not a Bedrock host and the"

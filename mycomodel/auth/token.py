@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from mycomodel.auth.signer import Signer
 
-_BEARER_PREFIXES = ("sk-ant-oat", "eyJ")  # OAuth tokens and JWTs are not API keys.
+_BEARER_PREFIXES = ("sk-ant-oat", "ya29.", "eyJ")  # OAuth tokens and JWTs are not API keys.
 
 
 class TokenSigner(Signer):
-    """Sends a key in `key_header`, if there is one, and any other token as a bearer token."""
+    """Sends a key in each of `key_headers`, if there are any, and any other token as a bearer."""
 
-    def __init__(self, token: str, key_header: str | None = None) -> None:
+    def __init__(self, token: str, key_headers: tuple[str, ...] = ()) -> None:
         self._token = token
-        self._key_header = None if token.startswith(_BEARER_PREFIXES) else key_header
+        self._key_headers = () if token.startswith(_BEARER_PREFIXES) else key_headers
 
     @property
     def secrets(self) -> tuple[str, ...]:
@@ -21,6 +21,6 @@ class TokenSigner(Signer):
     def sign(self, url: str, headers: Mapping[str, str], body: bytes) -> Mapping[str, str]:
         if not self._token:
             return {}
-        if self._key_header:
-            return {self._key_header: self._token}
+        if self._key_headers:
+            return dict.fromkeys(self._key_headers, self._token)
         return {"authorization": "Bearer " + self._token}

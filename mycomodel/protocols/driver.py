@@ -52,8 +52,9 @@ class Driver(Struct, frozen=True, kw_only=True):
     dialect: Dialect = Dialect()
     """What holds on this protocol whoever serves it. Only the caller's own rules outrank it."""
     route: Route
-    key_header: str | None = None
-    """The header for an API key; `None` sends it as a bearer token."""
+    key_header: str | Callable[[str], str | None] | None = None
+    """The header for an API key, or a function from the path of `base_url` to that header.
+    `None` sends the key as a bearer token."""
     headers: Callable[[ResolvedOptions], Mapping[str, str]] = lambda _: {}
     spelling: Spelling
     build_request: Callable[[ResolvedOptions, Conversation], Struct]

@@ -17,6 +17,7 @@ from mycomodel.providers.resolution import dialect_of
 
 _URL_SAFE = "%/:?@!$&'()*+,;=[]"
 _NO_CHANGES = Dialect()
+_AUTH_AND_HEADER = "auth sets the Authorization header, so headers may not hold one"
 
 
 class Endpoint:
@@ -27,9 +28,9 @@ class Endpoint:
     ) -> None:
         backend = config.backend_config
         _check_settings(config, driver)
-        base = _split(backend.base_url, "base_url")
+        base = split_url(backend.base_url, "base_url")
         if backend.proxy:
-            _split(backend.proxy, "proxy")
+            split_url(backend.proxy, "proxy")
         self.userinfo = base.netloc.rpartition("@")[0]
         given = backend.dialect if isinstance(backend.dialect, Dialect) else _NO_CHANGES
         self.dialect = dialect_of(config)
@@ -42,7 +43,8 @@ class Endpoint:
         self._root = f"{base.scheme}://{_authority(base)}"
         self._path = quote(base.path.rstrip("/"), _URL_SAFE)
         self._query = quote(base.query, _URL_SAFE)
-        self._key_header = driver.key_header or self.dialect.key_header
+        self._key_headers = _key_headers(driver, self.dialect, given, self._path)
+        self._has_auth = backend.auth is not None
         self._token = backend.auth_token
         self._base_headers = {
             "content-type": "application/json",
@@ -66,10 +68,13 @@ class Endpoint:
                     "auth_token holds a line break or another control character"
                 )
             self.secrets.append(self._token)
+        if backend.auth and "authorization" in self._own_headers:
+            raise ModelCreationError(_AUTH_AND_HEADER)
         if self.userinfo:
-            if backend.auth_token and not self._key_header:
+            if backend.auth or (backend.auth_token and not self._key_headers):
+                credential = "auth" if backend.auth else "auth_token"
                 raise ModelCreationError(
-                    "the user in base_url and auth_token both need the Authorization header"
+                    f"the user in base_url and {credential} both need the Authorization header"
                 )
             self._own_headers.setdefault("authorization", "Basic " + basic_auth(self.userinfo))
 
@@ -84,15 +89,25 @@ class Endpoint:
         token = self._token if token is None else token
         if not isinstance(token, str) or not is_header_value(token := token.strip()):
             raise AuthenticationError("the token must be a str with no line break in it")
-        return TokenSigner(token, self._key_header)
+        return TokenSigner(token, self._key_headers)
 
     def headers(
         self, options: ResolvedOptions, signer: Signer, url: str, body: bytes
     ) -> dict[str, str]:
         """The caller's own headers replace any other, a signer's too."""
+        if self._has_auth and "authorization" in options.headers:
+            raise AuthenticationError(_AUTH_AND_HEADER)
         own = self._own_headers | options.headers
         headers = {**self._base_headers, **self._driver.headers(options), **own}
         return {**headers, **signer.sign(url, headers, body), **own}
+
+
+def _key_headers(driver: Driver, dialect: Dialect, given: Dialect, path: str) -> tuple[str, ...]:
+    """The caller's header for a key, or else both the protocol's and the provider's."""
+    if isinstance(given.key_header, str):
+        return (given.key_header.lower(),)
+    usual = driver.key_header(path) if callable(driver.key_header) else driver.key_header
+    return tuple(filter(None, (usual, dialect.key_header)))
 
 
 def _check_settings(config: GenerativeModelConfig, driver: Driver) -> None:
@@ -110,7 +125,8 @@ def _check_settings(config: GenerativeModelConfig, driver: Driver) -> None:
             raise ModelCreationError(f"{field} must be above 0, or None")
 
 
-def _split(url: str, field: str) -> SplitResult:
+def split_url(url: str, field: str) -> SplitResult:
+    """Raises `ModelCreationError`, which names the `field`, unless it is an HTTP URL."""
     url = url.strip()
     try:
         parts = urlsplit(url)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mycomodel.config import Effort, Protocol, ThinkingMode
 from mycomodel.providers.catalogue import ModelFacts
 from mycomodel.providers.names import ModelName
-from mycomodel.providers.table import GEMINI_STAND_IN, GENERIC, levels
+from mycomodel.providers.table import ANTHROPIC_NEW_VERSION, GEMINI_STAND_IN, GENERIC, levels
 
 Fields = dict[str, Any]
 
@@ -45,6 +45,8 @@ def _claude(fields: Fields, model: Deployment) -> None:
     if name.since(5, 6):
         fields["efforts"] = _without(Effort.OFF, fields["efforts"])
         fields["thinking_off"] = None
+    if model.provider in ("azure", "bedrock", "vertex") and name.since(4, 7):
+        fields["anthropic_version"] = ANTHROPIC_NEW_VERSION  # Older models may not have it there.
     if model.protocol not in _OPENAI_PROTOCOLS:  # There a gateway translates the settings.
         _claude_thinking(fields, model)
         _claude_limits(fields, name)
@@ -86,7 +88,9 @@ def _gpt(fields: Fields, model: Deployment) -> None:
         fields["prompt_place"] = "developer"  # Its `instructions` are never cached.
     if model.protocol in _OPENAI_PROTOCOLS and model.provider in (GENERIC, "openrouter", "bedrock"):
         fields["tool_schemas"] = "openai"
-    if model.provider not in _OPENAI_HOSTS:
+    if model.provider == "bedrock" and model.protocol in _OPENAI_PROTOCOLS:
+        fields["limit_field"] = "max_completion_tokens"  # There GPT has OpenAI's own API.
+    elif model.provider not in _OPENAI_HOSTS:
         return
     if name.family == "gpt" and name.before(5):
         fields["efforts"] = ()
@@ -102,7 +106,7 @@ def _gpt(fields: Fields, model: Deployment) -> None:
     fields["thinks_unasked"] = reasons and (name.since(5, 5) or not can_stop)
     if model.protocol is _CHAT:
         fields["efforts"] = _without(Effort.MAX, fields["efforts"])
-        if name.family == "gpt" and name.since(5, 4) and model.provider != GENERIC:
+        if name.family == "gpt" and name.since(5, 4) and model.provider in ("openai", "azure"):
             fields["reasons_with_tools"] = False
 
 

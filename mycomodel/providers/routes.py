@@ -10,6 +10,8 @@ _RESPONSES = Protocol.OPENAI_RESPONSES
 _CHAT = Protocol.OPENAI_COMPLETIONS
 
 _CARRY_AUDIO_AND_VIDEO = (Protocol.GEMINI_GENERATE_CONTENT, Protocol.BEDROCK_CONVERSE)
+# Bedrock reserves the whole output limit from the account's rate limit.
+_BEDROCK_OUTPUT = 16_384
 
 # A protocol, some providers, and the fields that change.
 _ROUTES: tuple[tuple[Protocol, str, dict[str, Any]], ...] = (
@@ -24,6 +26,8 @@ _ROUTES: tuple[tuple[Protocol, str, dict[str, Any]], ...] = (
     (_RESPONSES, "llamacpp", {"structured_output": "none", "unsupported_options": ("logprobs",)}),
     (_MESSAGES, "ollama", {"unsupported_options": ("parallel_tool_calls",)}),
     (_MESSAGES, "ollama llamacpp", {"structured_output": "none"}),
+    (_MESSAGES, "azure", {"tool_schemas": "any"}),
+    (_MESSAGES, "bedrock vertex", {"fetches_images": False}),
     # Whether these read the schema is unknown, so the model is shown it too.
     (_MESSAGES, "deepseek kimi zai", {"structured_output": "grammar"}),
 )
@@ -39,6 +43,8 @@ def apply_route_rules(fields: Fields, provider: str, protocol: Protocol) -> None
     if protocol is Protocol.OLLAMA_CHAT:
         # The window is sent as `num_ctx`, and the server allocates all of it.
         fields["context_window_tokens"] = None
+    if protocol is _MESSAGES and provider == "bedrock":
+        fields["default_output_tokens"] = min(fields["default_output_tokens"], _BEDROCK_OUTPUT)
     if protocol is _MESSAGES and fields["thinking_off"]:
         # With no effort given, a model that has a switch is left as it is.
         fields["thinks_unasked"] = True

@@ -12,7 +12,7 @@ _CHAT = Protocol.OPENAI_COMPLETIONS
 
 GENERIC = "generic"
 """The name of any server that is not listed."""
-ANTHROPIC_OLD_VERSION = "2023-06-01"
+ANTHROPIC_OLD_VERSION, ANTHROPIC_NEW_VERSION = "2023-06-01", "2026-10-21"
 GEMINI_STAND_IN = "skip_thought_signature_validator"
 
 
@@ -98,7 +98,7 @@ _ROWS = (
         hosts=r"api\.anthropic\.com",
         keeps_dialect=False,  # The newer version is known to work only on its own host.
         dialect=Dialect(
-            anthropic_version="2026-10-21",
+            anthropic_version=ANTHROPIC_NEW_VERSION,
             max_request_bytes=32 * 1024 * 1024,
             signs_thinking=True,
             shares_reasoning=True,
@@ -227,7 +227,8 @@ _ROWS = (
     Provider(
         name="bedrock",
         protocol=Protocol.BEDROCK_CONVERSE,
-        hosts=r"bedrock-(runtime|mantle)(-fips)?\.[\w-]+\.(amazonaws\.com|api\.aws)",
+        hosts=r"([\w-]+\.)?bedrock-(runtime|mantle)(-fips)?\.[\w-]+\.(vpce\.)?"
+        r"(amazonaws\.(com|com\.cn|eu)|api\.aws)",
         tracing_name="aws.bedrock",
     ),
     Provider(

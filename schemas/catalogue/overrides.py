@@ -73,6 +73,13 @@ OVERRIDES = (
         "levels came with GLM-5.2; before it, thinking is only on or off",
     ),
     Override(
+        "bedrock",
+        r"anthropic\.claude-3-7-sonnet-.*",
+        {"output": 64_000},
+        "litellm has the 8,192 of Claude 3.5; Anthropic's errors name 64,000, and Bedrock takes"
+        " more than 8,192 (langchain-aws issue 471)",
+    ),
+    Override(
         "openrouter",
         r"openrouter/.*",
         {"efforts": None},

@@ -28,6 +28,7 @@ EFFORT_FIELDS = ("effort", "reasoning_effort", "thinkingLevel", "maxReasoningEff
 
 
 def listed(provider, protocol, **settings):
+    settings |= {"project": "p"} if provider == "vertex" else {}
     for api_id in rows_of(provider):
         spoken = MESSAGES if provider in ("vertex", "azure") and "claude" in api_id else protocol
         model = myco.connect(

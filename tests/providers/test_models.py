@@ -15,6 +15,7 @@ PDF_URL = "data:application/pdf;base64,JVBERi0xLjQ="
 
 
 def connect(provider, api_id, **settings):
+    settings |= {"project": "p"} if provider == "vertex" else {}
     return myco.connect(provider, api_id, auth_token="k", base_url="http://h/v1", **settings)
 
 

@@ -2,29 +2,30 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from mycomodel.config import AnthropicBackendConfig, Effort, ThinkingMode
-from mycomodel.protocols.anthropic.request import build_request, headers
+from mycomodel.protocols.anthropic import routes
+from mycomodel.protocols.anthropic.request import api_version, build_request
 from mycomodel.protocols.anthropic.stream import AnthropicReader
 from mycomodel.protocols.anthropic.turns import SPELLING
 from mycomodel.protocols.decoding.values import convert_or_fail
-from mycomodel.protocols.driver import Counting, Driver, Route
+from mycomodel.protocols.driver import Body, Counting, Driver
 from mycomodel.protocols.encoding.options import RequestRules
 from mycomodel.protocols.encoding.tools import ToolRules
 from mycomodel.protocols.framing.sse import SSE
 from mycomodel_wire import anthropic as wire
-
-_COUNTED = ("model", "system", "tools", "tool_choice", "messages", "thinking", "output_config")
-
-
-def _path(base: str, _: object) -> str:
-    return base.removesuffix("/v1") + "/v1/messages"
 
 
 def _recognises(event: Any) -> bool:
     return isinstance(event, dict) and event.get("type") in ("message_start", "message")
 
 
-DRIVER = Driver(
+def _input_tokens(answer: Body) -> int:
+    return convert_or_fail(answer, wire.Count).input_tokens
+
+
+_DIRECT = Driver(
     backend=AnthropicBackendConfig,
     rules=RequestRules(
         options=frozenset(
@@ -40,20 +41,27 @@ DRIVER = Driver(
         has_other_efforts=False,
         tools=ToolRules(longest_name=128, has_root_unions=False),
     ),
-    route=Route(_path),
+    route=routes.GENERATE,
     key_header="x-api-key",
-    headers=headers,
+    headers=lambda options: {"anthropic-version": api_version(options)},
     spelling=SPELLING,
     build_request=build_request,
     framing=SSE,
     reader=AnthropicReader,
     recognises=_recognises,
-    counting=Counting(
-        Route(
-            lambda base, options: _path(base, options) + "/count_tokens",
-            lambda body, _: {name: body[name] for name in _COUNTED if name in body},
-        ),
-        lambda answer: convert_or_fail(answer, wire.Count).input_tokens,
-    ),
+    counting=Counting(routes.COUNT, _input_tokens),
     tracing_name="anthropic",
+)
+DRIVER = replace(
+    _DIRECT,
+    variants={
+        "bedrock": replace(_DIRECT, key_header=None),
+        "vertex": replace(
+            _DIRECT,
+            route=routes.VERTEX_GENERATE,
+            key_header=None,
+            headers=lambda _: {},  # The version is in the body.
+            counting=Counting(routes.VERTEX_COUNT, _input_tokens),
+        ),
+    },
 )

@@ -27,13 +27,11 @@ _BUDGETS = {
 }
 
 
-def headers(options: ResolvedOptions) -> dict[str, str]:
+def api_version(options: ResolvedOptions) -> str:
     # The newer version refuses sampling options at any value.
     samples = options.temperature is not UNSET or options.top_p is not UNSET
     samples = samples or not options.extra_body.keys().isdisjoint(("temperature", "top_p", "top_k"))
-    return {
-        "anthropic-version": ANTHROPIC_OLD_VERSION if samples else options.dialect.anthropic_version
-    }
+    return ANTHROPIC_OLD_VERSION if samples else options.dialect.anthropic_version
 
 
 def build_request(options: ResolvedOptions, conversation: Conversation) -> wire.Request:

@@ -1,14 +1,27 @@
 """OpenAI Chat Completions, and the servers that are compatible with it."""
 
+from msgspec.structs import replace
+
 from mycomodel.config import Effort, OpenAIBackendConfig
 from mycomodel.protocols.completions.request import build_request
 from mycomodel.protocols.completions.stream import CompletionsReader
 from mycomodel.protocols.completions.turns import SPELLING
 from mycomodel.protocols.driver import Driver, Route
-from mycomodel.protocols.encoding.options import RequestRules
+from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions
 from mycomodel.protocols.framing.sse import SSE
+from mycomodel.protocols.paths import model_segment
 
-DRIVER = Driver(
+_PATH = "/chat/completions"
+
+
+def _azure_path(base: str, options: ResolvedOptions) -> str:
+    """Outside `/openai/v1`, the URL names the deployment."""
+    if base.endswith("/openai") and "/deployments/" not in base:
+        base += f"/deployments/{model_segment(options.spec.api_id)}"
+    return base.removesuffix(_PATH) + _PATH
+
+
+_DIRECT = Driver(
     backend=OpenAIBackendConfig,
     rules=RequestRules(
         options=frozenset(
@@ -20,7 +33,7 @@ DRIVER = Driver(
         limit_fields=(("max_tokens",), ("max_completion_tokens",)),
         efforts=tuple(effort for effort in Effort if effort is not Effort.MAX),
     ),
-    route=Route(lambda base, _: base + "/chat/completions"),
+    route=Route(lambda base, _: base + _PATH),
     spelling=SPELLING,
     build_request=build_request,
     framing=SSE,
@@ -28,3 +41,4 @@ DRIVER = Driver(
     recognises=lambda event: isinstance(event, dict) and isinstance(event.get("choices"), list),
     tracing_name="openai",
 )
+DRIVER = replace(_DIRECT, variants={"azure": replace(_DIRECT, route=Route(_azure_path))})

@@ -1,7 +1,6 @@
 """Amazon Bedrock Converse."""
 
 from typing import Any
-from urllib.parse import quote
 
 from mycomodel.config import BedrockBackendConfig
 from mycomodel.messages import TurnEndReason
@@ -14,6 +13,7 @@ from mycomodel.protocols.decoding.values import convert_or_fail
 from mycomodel.protocols.driver import Body, Counting, Driver, Route
 from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions
 from mycomodel.protocols.framing.aws_event_stream import AWS_EVENT_STREAM
+from mycomodel.protocols.paths import model_segment
 from mycomodel.providers.converse import without_geo
 from mycomodel_wire import converse as wire
 
@@ -21,7 +21,7 @@ _COUNTED = ("messages", "system", "toolConfig")
 
 
 def _path(base: str, model_id: str, operation: str) -> str:
-    return f"{base}/model/{quote(model_id, safe='', errors='replace')}/{operation}"
+    return f"{base}/model/{model_segment(model_id)}/{operation}"
 
 
 def _generate_path(base: str, options: ResolvedOptions) -> str:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from mycomodel.config import Effort, GeminiBackendConfig
 from mycomodel.protocols.decoding.values import convert_or_fail
 from mycomodel.protocols.driver import Counting, Driver, Route
@@ -14,12 +16,19 @@ from mycomodel.protocols.gemini.stream import STOP_REASONS, GeminiReader, is_rep
 from mycomodel.protocols.gemini.turns import SPELLING
 from mycomodel_wire import gemini as wire
 
+_KEY_HEADER = "x-goog-api-key"
+
 
 def _recognises(event: Any) -> bool:
     return isinstance(event, dict) and "choices" not in event and is_reply(event)
 
 
-DRIVER = Driver(
+def _vertex_key_header(base: str) -> str | None:
+    """Express mode has no project and takes an API key. A project takes an access token."""
+    return None if "/projects/" in base else _KEY_HEADER
+
+
+_DIRECT = Driver(
     backend=GeminiBackendConfig,
     rules=RequestRules(
         options=frozenset(
@@ -34,7 +43,7 @@ DRIVER = Driver(
         tools=ToolRules(longest_name=128, not_in_name=r"[^a-zA-Z0-9_.:-]", starts_with_letter=True),
     ),
     route=Route(generate_path),
-    key_header="x-goog-api-key",
+    key_header=_KEY_HEADER,
     spelling=SPELLING,
     build_request=build_request,
     framing=SSE,
@@ -47,3 +56,4 @@ DRIVER = Driver(
     ),
     tracing_name="gcp.gen_ai",
 )
+DRIVER = replace(_DIRECT, variants={"vertex": replace(_DIRECT, key_header=_vertex_key_header)})

@@ -1,12 +1,10 @@
 """Where a Gemini request goes. The path names the model, and the body does not."""
 
-from urllib.parse import quote
-
 from msgspec import UNSET
 
-from mycomodel._util.json_text import mend_surrogates
 from mycomodel.protocols.driver import Body
 from mycomodel.protocols.encoding.options import ResolvedOptions
+from mycomodel.protocols.paths import model_segment, vertex_publisher
 
 _COUNTED_ON_VERTEX = ("contents", "systemInstruction", "tools")
 
@@ -34,13 +32,14 @@ def count_body(body: Body, options: ResolvedOptions) -> Body:
 
 def _path(base: str, options: ResolvedOptions, method: str) -> str:
     collection, name = _resource(options)
-    escaped = quote(mend_surrogates(name), safe="@")  # Vertex puts a version after `@`.
-    return f"{base.removesuffix('/openai')}/{collection}/{escaped}:{method}"
+    escaped = model_segment(name, safe="@")  # Vertex puts a version after `@`.
+    base = vertex_publisher(base, "google") if is_vertex(options) else base.removesuffix("/openai")
+    return f"{base}/{collection}/{escaped}:{method}"
 
 
 def _resource(options: ResolvedOptions) -> tuple[str, str]:
     """Google lists a model as `models/NAME`, and users pass that on."""
-    collection, _, name = options.spec.api_id.partition("/")
+    collection, _, name = options.spec.api_id.removeprefix("publishers/google/").partition("/")
     if name and collection in ("models", "tunedModels"):
         return collection, name
     return "models", options.spec.api_id

@@ -1,6 +1,9 @@
 """OpenAI Responses."""
 
+from collections.abc import Callable
 from typing import Any
+
+from msgspec.structs import replace
 
 from mycomodel.config import OpenAIBackendConfig
 from mycomodel.protocols.decoding.values import convert_or_fail
@@ -23,7 +26,27 @@ def _recognises(event: Any) -> bool:
     return False
 
 
-DRIVER = Driver(
+def _path(base: str, _: object) -> str:
+    return base + "/responses"
+
+
+def _azure_path(base: str, options: object) -> str:
+    """Unlike Chat Completions, Responses never has the deployment in its URL."""
+    base, deployed, _ = base.partition("/openai/deployments/")
+    return _path(base + "/openai" if deployed else base.removesuffix("/responses"), options)
+
+
+def _counting(path: Callable[[str, object], str]) -> Counting:
+    return Counting(
+        Route(
+            lambda base, options: path(base, options) + "/input_tokens",
+            lambda body, _: {name: body[name] for name in _COUNTED if name in body},
+        ),
+        lambda answer: convert_or_fail(answer, wire.Count).input_tokens,
+    )
+
+
+_DIRECT = Driver(
     backend=OpenAIBackendConfig,
     rules=RequestRules(
         options=frozenset(
@@ -35,18 +58,16 @@ DRIVER = Driver(
         limit_fields=(("max_output_tokens",),),
         tools=ToolRules(longest_name=128),
     ),
-    route=Route(lambda base, _: base + "/responses"),
+    route=Route(_path),
     spelling=SPELLING,
     build_request=build_request,
     framing=SSE,
     reader=ResponsesReader,
     recognises=_recognises,
-    counting=Counting(
-        Route(
-            lambda base, _: base + "/responses/input_tokens",
-            lambda body, _: {name: body[name] for name in _COUNTED if name in body},
-        ),
-        lambda answer: convert_or_fail(answer, wire.Count).input_tokens,
-    ),
+    counting=_counting(_path),
     tracing_name="openai",
+)
+DRIVER = replace(
+    _DIRECT,
+    variants={"azure": replace(_DIRECT, route=Route(_azure_path), counting=_counting(_azure_path))},
 )

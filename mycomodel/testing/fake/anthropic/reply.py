@@ -59,7 +59,7 @@ class MessagesReply(Reply):
             "id": f"msg_{self.serial}",
             "type": "message",
             "role": "assistant",
-            "model": self.body["model"],
+            "model": self.model,
             "content": self.output,
             "stop_reason": "refusal" if self.refuses else self.stop,
             "stop_sequence": None,
@@ -104,7 +104,7 @@ class MessagesReply(Reply):
         if block.redacted:
             data = self.chain.sign("", self.new_id(""))
             return self._block({"type": "redacted_thinking", "data": data}, {})
-        model = claude(self.body["model"])
+        model = claude(self.model)
         default = "omitted" if model and model.version >= (4, 7) else "summarized"
         shown = (self.body.get("thinking") or {}).get("display", default) == "summarized"
         text = block.text if shown else ""
