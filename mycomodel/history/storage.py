@@ -8,8 +8,8 @@ while signatures cover the exact bytes of earlier turns. So version 2 holds free
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, get_args
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypedDict, get_args
 
 import msgspec
 
@@ -27,6 +27,16 @@ _UNSTORABLE = "([\0\ud800-\udfff])"
 # Version 1 put a "|" after a high surrogate, lest JSON join it to a low one.
 _BARRED = "(?<=[\ud800-\udbff])\\|"
 
+
+class _Outline(TypedDict):
+    """Messages stay unparsed until their turn, which spares the garbage collector."""
+
+    format: Any
+    version: Any
+    messages: list[msgspec.Raw]
+
+
+_decode_outline = msgspec.json.Decoder(_Outline).decode
 _encode = msgspec.json.Encoder().encode
 # msgspec refuses lone surrogates, and spells some floats in another way.
 _encode_free_form = json.JSONEncoder(ensure_ascii=False).encode
@@ -53,7 +63,18 @@ def from_builtins(stored: Any) -> list[Message]:
     """Read what `to_builtins` gave. Raises `HistoryError`, naming the place, if it is damaged."""
     if isinstance(stored, str | bytes):
         raise HistoryError("from_builtins takes parsed JSON; for JSON text, use history.loads")
-    return _read_messages(*_version_and_entries(stored))
+    version, entries = _version_and_entries(stored)
+    unpack = _unbarred if version == 1 else _unpacked
+    history = []
+    for index, entry in enumerate(entries):
+        try:
+            fields = unpack(_decoded(bytes(entry)) if type(entry) is msgspec.Raw else entry)
+            message: Message = msgspec.convert(fields, _class_of(fields))
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            raise fault_at(index, f"of the stored history is damaged: {error}") from None
+        _check_storable(message, index)
+        history.append(message)
+    return history
 
 
 def loads(data: bytes | str) -> list[Message]:
@@ -63,42 +84,21 @@ def loads(data: bytes | str) -> list[Message]:
             f"loads takes JSON text, not a {type(data).__name__}; for parsed JSON, use"
             " history.from_builtins"
         )
-    version, entries = _version_and_entries(_decoded(data))
-    return _read_messages(version, _drained(entries))
-
-
-def _decoded(data: str | bytes | bytearray | memoryview) -> Any:
-    text = data.removeprefix("\ufeff") if isinstance(data, str) else bytes(data)
     try:
-        try:
-            stored = msgspec.json.decode(text)
-        except (msgspec.DecodeError, UnicodeError):
-            stored = json.loads(text)  # It reads a BOM and lone surrogates, and names the line.
+        text = data.removeprefix("\ufeff") if isinstance(data, str) else bytes(data)
+        stored = _decoded(text, _decode_outline)
     except (ValueError, RecursionError) as error:
         raise HistoryError(f"the stored history is not valid JSON: {error}") from None
     if isinstance(stored, str):
         raise HistoryError("the stored history is a JSON string; it may have been encoded twice")
-    return stored
+    return from_builtins(stored)
 
 
-def _drained(entries: list[Any]) -> Iterator[Any]:
-    """Each entry is freed once it is read, which spares the garbage collector."""
-    entries.reverse()
-    while entries:
-        yield entries.pop()
-
-
-def _read_messages(version: int, entries: Iterable[Any]) -> list[Message]:
-    unpack = _unbarred if version == 1 else _unpacked
-    history = []
-    for index, entry in enumerate(entries):
-        try:
-            message: Message = msgspec.convert(unpack(entry), _class_of(entry))
-        except (ValueError, RecursionError, msgspec.ValidationError) as error:
-            raise fault_at(index, f"of the stored history is damaged: {error}") from None
-        _check_storable(message, index)
-        history.append(message)
-    return history
+def _decoded(text: str | bytes, decode: Callable[[str | bytes], Any] = msgspec.json.decode) -> Any:
+    try:
+        return decode(text)
+    except (msgspec.DecodeError, UnicodeError):
+        return json.loads(text)  # It reads a BOM and lone surrogates, and names the line at fault.
 
 
 def _class_of(entry: Any) -> Any:
