@@ -4,7 +4,6 @@ An input that fails is saved in a temporary folder; pass its path in place of th
 run it again.
 """
 
-import json
 import sys
 import tempfile
 from pathlib import Path
@@ -12,30 +11,37 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["mycomodel"]):
+    from mycomodel.testing.fake.converse.frames import frame
     from tests.fuzz import mutations
-    from tests.fuzz.checks import STATUSES, check_decoder, check_parser
-    from tests.support import sse
-    from tests.support.replies import SPEAKERS
+    from tests.fuzz.checks import STATUSES, check_decoder, check_framings
+    from tests.fuzz.seeds import CONVERSE, SEEDS, frame_parts
 
 PREAMBLE = 6  # The bytes that choose the protocol, the mode, the status and three cuts.
+AS_IT_IS, AS_CHOICES, AS_FRAMES = MODES = range(3)
+# No fuzzer guesses a checksum, so frames are made from the bytes between these marks.
+NEXT_FRAME, PAYLOAD = b"\x1e", b"\x1f"
 
 
 def check(data):
     protocol, mode, status, *cuts = data[:PREAMBLE].ljust(PREAMBLE, b"\0")
-    speaker, body = SPEAKERS[protocol % len(SPEAKERS)], data[PREAMBLE:]
-    if mode % 2:
+    seeds, body = SEEDS[protocol % len(SEEDS)], data[PREAMBLE:]
+    if mode % len(MODES) == AS_CHOICES:
         choose = atheris.FuzzedDataProvider(body).ConsumeIntInRange
-        body = mutations.spoiled(speaker, lambda options: options[choose(0, len(options) - 1)])
-    check_parser(body, cuts)
-    check_decoder(speaker.protocol, body, cuts, STATUSES[status] if status < len(STATUSES) else 200)
+        body = mutations.spoiled(seeds, lambda options: options[choose(0, len(options) - 1)])
+    elif mode % len(MODES) == AS_FRAMES and seeds.protocol is CONVERSE:
+        body = b"".join(frame(*each.partition(PAYLOAD)[::2]) for each in body.split(NEXT_FRAME))
+    check_framings(body, cuts)
+    status = STATUSES[status] if status < len(STATUSES) else 200
+    check_decoder(seeds.protocol, body, cuts, status, seeds.headers_for(body))
 
 
 def write_seeds(folder):
-    for number, speaker in enumerate(SPEAKERS):
-        bodies = [sse(*events) for events in mutations.streams(speaker)]
-        bodies += [json.dumps(document).encode() for document in mutations.documents(speaker)]
-        seeds = [(0, body) for body in bodies] + [(1, bytes(range(32)))]
-        for count, (mode, body) in enumerate(seeds):
+    for number, seeds in enumerate(SEEDS):
+        inputs = [(AS_IT_IS, body) for body in seeds.bodies()] + [(AS_CHOICES, bytes(range(32)))]
+        if seeds.protocol is CONVERSE:
+            for events in (*seeds.streams, seeds.failing):
+                inputs.append((AS_FRAMES, NEXT_FRAME.join(map(PAYLOAD.join, frame_parts(events)))))
+        for count, (mode, body) in enumerate(inputs):
             (folder / f"{number}-{count}").write_bytes(bytes([number, mode, 0, 1, 9, 99]) + body)
 
 

@@ -2,14 +2,20 @@
 
 import pickle
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
+
+from botocore.eventstream import DuplicateHeader, EventStreamBuffer
 
 import mycomodel as myco
 from mycomodel import history
 from mycomodel.protocols.framing import STRAY
+from mycomodel.protocols.framing.aws_event_stream import EventStreamParser
+from mycomodel.protocols.framing.ndjson import LineParser
 from mycomodel.protocols.framing.sse import EventParser
-from tests.support import ASK, PROTOCOLS, SSE, codec, decode, outcome, sent
+from tests.support import ASK, SSE, codec, decode, outcome, sent
 
-CODECS = {protocol: codec(protocol, max_output_tokens=16) for protocol in PROTOCOLS}
+CODECS = {protocol: codec(protocol, max_output_tokens=16) for protocol in myco.Protocol}
 STATUSES = [200, 201, 204, 301, 400, 401, 413, 429, 500, 529]
 
 
@@ -37,7 +43,7 @@ def reference_events(body):
     return events
 
 
-def check_parser(body, cuts):
+def check_sse(body, cuts):
     parser = EventParser()
     events = [event for chunk in split(body, cuts) for event in parser.feed(chunk)]
     assert events == EventParser().feed(body)
@@ -45,6 +51,40 @@ def check_parser(body, cuts):
     # An error line is an event of its own, and a field with no colon counts as broken.
     if not re.search(rb"error:|(data|event)[\r\n]", body):
         assert standard == [event for event in reference_events(body) if event[1]]
+
+
+def frames_of(parser, chunks):
+    """The frames up to the end, or up to an error of the library."""
+    frames = []
+    with suppress(myco.GenerateError):
+        for chunk in chunks:
+            frames += parser.feed(chunk)
+        frames += parser.flush()
+    return frames
+
+
+def check_ndjson(body, cuts):
+    frames = frames_of(LineParser(), split(body, cuts))
+    assert frames == frames_of(LineParser(), [body])
+    lines = [line.strip() for line in body.split(b"\n") if line.strip()]
+    if BOM_UTF8 not in body and lines[:1] not in ([b"{"], [b"["]):
+        assert frames == [(b"", line) for line in lines]
+
+
+def check_event_stream(body, cuts):
+    frames = frames_of(EventStreamParser(), split(body, cuts))
+    assert frames == frames_of(EventStreamParser(), [body])
+    theirs = EventStreamBuffer()
+    theirs.add_data(body)
+    # botocore refuses a header that comes twice or is not UTF-8, and we let it pass.
+    with suppress(DuplicateHeader, UnicodeDecodeError):
+        for name, payload in frames:
+            assert next(theirs).payload == payload or name == b"error"
+
+
+def check_framings(body, cuts):
+    for check in (check_sse, check_ndjson, check_event_stream):
+        check(body, cuts)
 
 
 def check_decoder(protocol, body, cuts=(), status=200, headers=SSE):

@@ -18,10 +18,10 @@ _METADATA = {"createTime", "modelStatus", "partMetadata", "nullValue"}
 def check_unknown_fields(chunk: dict[str, Any], skip: Callable[[object], None]) -> None:
     """Raises `GenerateError` if one may be output or an error. `chunk` is known to fit its type."""
     others = _unknown(chunk, wire.Chunk)
-    for candidate in chunk.get("candidates") or ():
-        content = candidate.get("content") or {}
+    for candidate in _member(chunk, "candidates") or ():
+        content = _member(candidate, "content") or {}
         others |= _unknown(candidate, wire.Candidate) | _unknown(content, wire.ReplyContent)
-        for part in content.get("parts") or ():
+        for part in _member(content, "parts") or ():
             _check_part(part)
     others.pop("role", None)
     if others:
@@ -32,13 +32,19 @@ def _check_part(part: dict[str, Any]) -> None:
     unknown = _unknown(part, wire.ReplyPart)
     if any(part.get(name) is not None for name in _DATA) and not may_carry_output(unknown):
         unknown = {}
-    call = part.get("functionCall") or {}
-    if not call.get("args"):
+    call = _member(part, "functionCall") or {}
+    if not _member(call, "args"):
         unknown |= _unknown(call, wire.ReplyCall)
-    for partial in call.get("partialArgs") or ():
+    for partial in _member(call, "partialArgs") or ():
         unknown |= _unknown(partial, wire.PartialArg)
     if unknown:
         raise unsupported_output(f"a part with the unknown field {min(unknown)[:100]!r}")
+
+
+def _member(value: dict[str, Any], name: str) -> Any:
+    """A list or an object. A chunk also fits its type with the text "null" in place of one."""
+    member = value.get(name)
+    return None if isinstance(member, str) else member
 
 
 def _unknown(value: dict[str, Any], kind: type[Struct]) -> dict[str, Any]:

@@ -80,7 +80,7 @@ class OllamaReader(Reader[wire.Chunk]):
         others = {name: value for name, value in raw.items() if name not in _READ_IN_CHUNK}
         if chunk.done:
             self._on_end(chunk.done_reason, others)
-        delta = raw.get("message") or {}
+        delta = raw["message"] if chunk.message else {}
         unread = others | {k: v for k, v in delta.items() if k not in _READ_IN_DELTA}
         if names := [name for name, value in unread.items() if may_carry_output({name: value})]:
             raise unsupported_output(f"text in an unknown field ({', '.join(names)})")
