@@ -12,12 +12,13 @@ import pytest
 import mycomodel as myco
 from mycomodel.testing import FakeProvider, HttpError, Stall, StreamError, Turn
 from mycomodel.testing.fake.servers import SERVERS
-from tests.support import PROTOCOLS
 from tests.support.raw_http import PNG, post
 
 QUESTION = [myco.UserMessage("Hi")]
 CHAT = myco.Protocol.OPENAI_COMPLETIONS
-every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
+COUNTING = ["anthropic-messages", "openai-responses", "gemini-generate-content", "bedrock-converse"]
+DRAWING = ["openai-responses", "openai-completions", "gemini-generate-content", "bedrock-converse"]
+every_protocol = pytest.mark.parametrize("protocol", myco.Protocol)
 
 
 @every_protocol
@@ -30,10 +31,11 @@ async def test_a_script_function_sees_the_request(protocol):
         first = await model.generate([picture]).output()
         second = await model.generate([*QUESTION, call, results]).output()
     assert (first.text, second.text) == ("LOOK", "SUNNY")
-    assert (first.model, first.request_id) == ("smol", "req_1")
-    request = provider.requests[0]
+    assert first.model == (None if protocol == "bedrock-converse" else "smol")  # it names none
+    *probes, request, _ = provider.requests
+    assert first.request_id == f"req_{len(probes) + 1}"
     assert (request.protocol, request.status, request.refusal) == (protocol, 200, None)
-    assert (request.body["model"], request.headers["x-team"]) == ("smol", "blue")
+    assert (request.model, request.headers["x-team"]) == ("smol", "blue")
 
 
 @every_protocol
@@ -100,13 +102,13 @@ async def test_many_streams_at_once():
     assert [output.text for output in outputs] == [str(n) for n in range(150)]
 
 
-@pytest.mark.parametrize("protocol", ["anthropic-messages", "openai-responses"])
+@pytest.mark.parametrize("protocol", COUNTING)
 async def test_counting(provider, protocol):
     long = [myco.UserMessage("word " * 400)]
     assert 500 < await myco.count_tokens(provider.config(protocol), long) < 600
 
 
-@pytest.mark.parametrize("protocol", ["openai-responses", "openai-completions"])
+@pytest.mark.parametrize("protocol", DRAWING)
 async def test_a_generated_image(provider, protocol):
     provider.push(myco.Image(PNG))
     (image,) = (await provider.model(protocol).generate(QUESTION).output()).content

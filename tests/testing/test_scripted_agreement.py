@@ -4,7 +4,7 @@ import pytest
 
 import mycomodel as myco
 from mycomodel.testing import Cut, RawCall, Refusal, ScriptedModel, StreamError, Turn
-from tests.support import ASK, PROTOCOLS, WEATHER, outcome
+from tests.support import ASK, WEATHER, outcome
 
 Reason = myco.TurnEndReason
 CALL = myco.ToolUse("weather", {"city": "Oslo"})
@@ -25,12 +25,17 @@ CASES = {
     "a bad limit": (Turn("a"), {"max_output_tokens": -1}),
     "a choice of no tool": (Turn("a"), {"tools": [WEATHER], "tool_choice": "nope"}),
 }
-# Responses has no stop reason for tools.
+# What a protocol has no way to say.
+UNSAYABLE = {
+    "openai-responses": ["a stop for tools with no call"],
+    "gemini-generate-content": ["a stop for tools with no call"],
+    "ollama-chat": ["a stop for tools with no call", "a refusal", "an error"],
+}
 PAIRS = [
     (protocol, name)
-    for protocol in PROTOCOLS
+    for protocol in myco.Protocol
     for name in CASES
-    if (protocol, name) != ("openai-responses", "a stop for tools with no call")
+    if name not in UNSAYABLE.get(protocol, ())
 ]
 
 

@@ -16,22 +16,34 @@ from mycomodel.testing import (
     StreamError,
     Turn,
 )
-from tests.support import PROTOCOLS
 
 QUESTION = [myco.UserMessage("Hi")]
 CALL = myco.ToolUse("weather", {"city": "Zürich"})
 Reason = myco.TurnEndReason
+QUOTA = HttpError(429, code="insufficient_quota")
+UNCOUNTED = {
+    "ollama-chat": ("cached_input_tokens", "cache_write_tokens", "reasoning_tokens"),
+    "gemini-generate-content": ("cache_write_tokens",),
+    "bedrock-converse": ("reasoning_tokens",),
+}
+# Ollama's errors are only words, and it flags no refusal. Bedrock has codes of its own.
+UNSAYABLE = {"ollama-chat": [QUOTA, StreamError(429), Refusal("No.")], "bedrock-converse": [QUOTA]}
 
 
-@pytest.fixture(params=[*PROTOCOLS, "scripted"])
-def playing(request, provider):
+@pytest.fixture(params=[*myco.Protocol, "scripted"])
+def player(request):
+    return request.param
+
+
+@pytest.fixture
+def playing(player, provider):
     """Makes a model that will answer with these steps."""
 
     def make(*steps):
-        if request.param == "scripted":
+        if player == "scripted":
             return ScriptedModel(steps)
         provider.push(*steps)
-        return provider.model(request.param)
+        return provider.model(player)
 
     return make
 
@@ -58,15 +70,14 @@ async def test_a_message_comes_back_as_itself(playing, message):
     assert replace(output.message, replay=None) == message
 
 
-async def test_usage_citations_and_a_raw_stop_reason(playing):
+async def test_usage_citations_and_a_raw_stop_reason(playing, player):
     usage = myco.TokenUsage(100, 50, 30, 20, 10)
     cited = myco.Text("Rain", [myco.Citation(url="https://example.com/", title="Sky")])
     output = await playing(Turn(cited, stop="novel", usage=usage)).generate(QUESTION).output()
-    assert output.usage == usage
+    assert output.usage == replace(usage, **dict.fromkeys(UNCOUNTED.get(player, ()), 0))
     assert (output.turn_end_reason, output.raw_end_reason) == (Reason.OTHER, "novel")
-    assert [(each.url, each.title) for each in output.content[0].citations] == [
-        ("https://example.com/", "Sky")
-    ]
+    sources = [(each.url, each.title) for each in output.content[0].citations]
+    assert sources == ([] if player == "ollama-chat" else [("https://example.com/", "Sky")])
 
 
 @pytest.mark.parametrize(
@@ -74,7 +85,7 @@ async def test_usage_citations_and_a_raw_stop_reason(playing):
     [
         (HttpError(401), myco.AuthenticationError, False, ""),
         (HttpError(400, "prompt is too long"), myco.RequestTooLargeError, False, ""),
-        (HttpError(429, code="insufficient_quota"), myco.QuotaError, False, ""),
+        (QUOTA, myco.QuotaError, False, ""),
         (HttpError(503), myco.ExecutionError, True, ""),
         (HttpError(503, headers={"X-Should-Retry": "false"}), myco.ExecutionError, False, ""),
         (StreamError(429), myco.RateLimitError, True, ""),
@@ -90,7 +101,9 @@ async def test_usage_citations_and_a_raw_stop_reason(playing):
         ),
     ],
 )
-async def test_faults(playing, step, kind, retryable, partial_text):
+async def test_faults(playing, player, step, kind, retryable, partial_text):
+    if step in UNSAYABLE.get(player, ()):
+        pytest.skip("the protocol has no way to say this")
     *parts, failure = [event async for event in playing(step).generate(QUESTION)]
     assert (type(failure.cause), failure.retryable) == (kind, retryable)
     if partial_text is not None:  # what a reset destroys depends on timing

@@ -4,16 +4,19 @@ import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import mycomodel as myco
 from mycomodel import AssistantMessage, ToolResult, ToolResults, ToolUse, history
 from mycomodel.testing import Turn, histories, strategies
 from mycomodel.testing.offline import ENDPOINTS, _codec, reply_to
-from tests.support import ANTHROPIC, PROTOCOLS, RESPONSES, codec, config, sent
+from tests.protocols.converse.support import CONVERSE
+from tests.protocols.gemini.support import GEMINI
+from tests.protocols.ollama.support import OLLAMA
+from tests.support import ANTHROPIC, RESPONSES, codec, config, sent
 
-each_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
+each_protocol = pytest.mark.parametrize("protocol", myco.Protocol)
 
 
 def numbered(messages):
@@ -33,9 +36,32 @@ def numbered(messages):
     return marked
 
 
+def codec_of(protocol):
+    return codec(protocol, api_id="gemini-3-pro" if protocol is GEMINI else "m")  # 2 has no ids
+
+
+def sendable(protocol, messages):
+    """A model may refuse the media of a question, but not that of an earlier turn."""
+    try:
+        codec_of(protocol).request(messages)
+    except myco.GenerateError as error:
+        if not re.search("takes no (image|document)|the last turn holds", str(error)):
+            raise
+        return [*messages, AssistantMessage("So."), myco.UserMessage("And?")]
+    return messages
+
+
+def items_in(body):
+    return body.get("input") or body.get("contents") or body["messages"]
+
+
 def items_of(protocol, messages):
-    body = sent(codec(protocol), messages, extra_body={"cache_control": {"type": "ephemeral"}})
-    return body["input" if protocol is RESPONSES else "messages"]
+    caching = {"cache_control": {"type": "ephemeral"}}  # so that no block is marked
+    return items_in(sent(codec_of(protocol), messages, extra_body=caching))
+
+
+def members(name, items, field):
+    return [block[name] for item in items for block in item[field] if name in block]
 
 
 def calls_and_results(protocol, items):
@@ -47,9 +73,16 @@ def calls_and_results(protocol, items):
     elif protocol is RESPONSES:
         calls = [(i["call_id"], json.loads(i["arguments"])) for i in items if "arguments" in i]
         results = [(i["call_id"], i) for i in items if "output" in i]
+    elif protocol is GEMINI:
+        calls = [(c["id"], c["args"]) for c in members("functionCall", items, "parts")]
+        results = [(r["id"], r) for r in members("functionResponse", items, "parts")]
+    elif protocol is CONVERSE:
+        calls = [(c["toolUseId"], c["input"]) for c in members("toolUse", items, "content")]
+        results = [(r["toolUseId"], r) for r in members("toolResult", items, "content")]
     else:
+        read = dict if protocol is OLLAMA else json.loads
         listed = [call for item in items for call in item.get("tool_calls", ())]
-        calls = [(c["id"], json.loads(c["function"]["arguments"])) for c in listed]
+        calls = [(c["id"], read(c["function"]["arguments"])) for c in listed]
         results = [(i["tool_call_id"], i) for i in items if i["role"] == "tool"]
     return (
         [(id, input["n"]) for id, input in calls],
@@ -60,7 +93,7 @@ def calls_and_results(protocol, items):
 @each_protocol
 @given(histories(replay=False).map(numbered))
 def test_result_j_carries_the_id_of_call_j_and_ids_are_unique(protocol, messages):
-    calls, results = calls_and_results(protocol, items_of(protocol, messages))
+    calls, results = calls_and_results(protocol, items_of(protocol, sendable(protocol, messages)))
     expected = sum(len(m.tool_uses) for m in messages if isinstance(m, AssistantMessage))
     assert calls == results
     assert [serial for _, serial in calls] == list(range(expected))
@@ -71,7 +104,9 @@ def test_result_j_carries_the_id_of_call_j_and_ids_are_unique(protocol, messages
 @pytest.mark.parametrize("endpoint", ENDPOINTS, ids=lambda e: f"{e.protocol}-{e.server}")
 @given(st.lists(st.tuples(st.integers(1, 4), st.booleans()), min_size=1, max_size=4), st.data())
 def test_results_pair_with_the_calls_of_replayed_turns(endpoint, rounds, data):
-    messages, serial = [myco.UserMessage("Go.")], 0
+    # With no tools, Converse declares a stub from the first call on, which voids earlier thinking.
+    first_round = [AssistantMessage([], [ToolUse("search", {})]), ToolResults([ONE])]
+    messages, serial = numbered([myco.UserMessage("Go."), *first_round]), 1
     for count, thinks_between in rounds:
         numbers = range(serial, serial := serial + count)
         blocks = [myco.Thinking("Hm.")]
@@ -89,7 +124,7 @@ def test_results_pair_with_the_calls_of_replayed_turns(endpoint, rounds, data):
         )
     body = sent(_codec(endpoint), messages)
     assert body != sent(_codec(endpoint), history.without_replay(messages))
-    calls, results = calls_and_results(endpoint.protocol, body.get("input") or body["messages"])
+    calls, results = calls_and_results(endpoint.protocol, items_in(body))
     assert calls == results
     assert [n for _, n in calls] == list(range(serial))
     assert len({id for id, _ in calls}) == serial
@@ -98,14 +133,17 @@ def test_results_pair_with_the_calls_of_replayed_turns(endpoint, rounds, data):
 @each_protocol
 @given(histories(), histories())
 def test_growing_changes_no_id_and_nothing_before_an_assistant_turn(protocol, past, more):
+    past = sendable(protocol, past)
     before = items_of(protocol, past)
-    after = items_of(protocol, [*past, AssistantMessage("So."), *more])
+    after = items_of(protocol, sendable(protocol, [*past, AssistantMessage("So."), *more]))
+    assume("since a request holds" not in str(after))  # Converse's cap pushes out old media.
     assert after[: len(before)] == before
 
 
 @each_protocol
 @given(histories())
 def test_encoding_is_deterministic_across_storage(protocol, messages):
+    messages = sendable(protocol, messages)
     again = history.loads(history.dumps(messages))
     assert codec(protocol).request(messages).body == codec(protocol).request(again).body
 
