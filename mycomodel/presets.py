@@ -74,7 +74,19 @@ def connect(provider: str, api_id: str, **settings: Unpack[Settings]) -> Model:
     Raises:
         ModelCreationError: The provider is unknown, or a setting is missing or wrong.
     """
-    given: dict[str, Any] = dict(settings)
+    try:
+        return _connect(provider, api_id, dict(settings))
+    except Exception as error:
+        from traceback import clear_frames
+
+        # Error trackers show each frame's locals, and these hold the token.
+        del settings
+        clear_frames(error.__traceback__)
+        error.__context__ = error.__cause__ = None
+        raise
+
+
+def _connect(provider: str, api_id: str, given: dict[str, Any]) -> Model:
     if unknown := given.keys() - Settings.__optional_keys__:
         name = min(unknown)
         advice = _suggest("auth_token" if name == "api_key" else name, Settings.__optional_keys__)

@@ -1,6 +1,7 @@
 import pytest
 
 import mycomodel as myco
+from tests.auth.support import TOKEN, everything_about
 from tests.support import ASK, COMPLETIONS, sent
 
 
@@ -103,6 +104,23 @@ def test_a_slip_gets_a_helpful_error(provider, settings, error, words, monkeypat
     monkeypatch.setenv("OPENAI_API_KEY", "unread")
     with pytest.raises(error, match=words):
         myco.connect(provider, "m", **settings)
+
+
+@pytest.mark.parametrize(
+    ("provider", "slip"),
+    [
+        ("vllm", {"base_url": "ftp://x"}),
+        ("vllm", {"temprature": 0}),
+        ("vllm", {"effort": "hard"}),
+        ("vllm", {"headers": {"a b": TOKEN}}),
+        ("bedrock", {"base_url": f"ftp://me:{TOKEN}@x"}),
+    ],
+    ids=["url", "setting", "effort", "header", "cloud"],
+)
+def test_no_frame_of_a_failed_connect_holds_the_token(provider, slip):
+    with pytest.raises((myco.ModelCreationError, TypeError, ValueError)) as caught:
+        myco.connect(provider, "m", auth_token=TOKEN, **slip)
+    assert TOKEN[:5] not in everything_about(caught.value)
 
 
 def test_any_other_server_needs_only_its_url():

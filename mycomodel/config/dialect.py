@@ -5,7 +5,9 @@ from typing import Any, Literal, Self
 from msgspec import UNSET, Struct, ValidationError, convert
 from msgspec.structs import force_setattr, replace
 
+from mycomodel._util.headers import checked_headers
 from mycomodel.config.enums import Effort, ThinkingMode
+from mycomodel.config.options import Options
 
 _NOT_GIVEN: Any = UNSET
 
@@ -111,8 +113,19 @@ class Dialect(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
                 raise ValueError(f"Dialect.{name}: {error}") from None
             if name.endswith(("_tokens", "_bytes")) and value is not None and value < 1:
                 raise ValueError(f"Dialect.{name} must be above 0")
+        self._check_header("key_header", {self.key_header: ""})
+        self._check_header("anthropic_version", {"anthropic-version": self.anthropic_version})
+        if unknown := set(self.unsupported_options or ()) - Options.__optional_keys__:
+            raise ValueError(f"Dialect.unsupported_options: there is no option {min(unknown)!r}")
         if self.call_id is not _NOT_GIVEN and not _tells_calls_apart(self.call_id):
             raise ValueError("Dialect.call_id must hold {serial}, and no other field but {name}")
+
+    def _check_header(self, field: str, header: dict[Any, str]) -> None:
+        try:
+            if isinstance(getattr(self, field), str):
+                checked_headers(header)
+        except ValueError:
+            raise ValueError(f"Dialect.{field} cannot be sent in a request's headers") from None
 
     def __or__(self, changes: "Dialect") -> Self:
         """This dialect with the fields that `changes` gives."""

@@ -38,6 +38,10 @@ def test_the_callers_word_outranks_the_catalogue():
         {"limit_field": "max_new_tokens"},
         {"alternates": "no"},
         {"default_output_tokens": 0},
+        {"key_header": "a\nb"},
+        {"key_header": ""},
+        {"anthropic_version": "a\nb"},
+        {"unsupported_options": ("bogus",)},
     ],
     ids=str,
 )
