@@ -61,7 +61,7 @@ def parse_source(source: str, default_type: str) -> Source:
     data = given if is_clean else _standard_base64(given)
     head = _head(data)
     # Without a header or a signature, only flawless base64 is not more likely a path.
-    is_doubtful = given.startswith("/") or not (is_clean or _is_base64("".join(given.split())))
+    is_doubtful = "/" in given[:HEAD_BYTES] or not (is_clean or _is_base64("".join(given.split())))
     if not header and is_doubtful and not sniff(head):
         raise ValueError(_NO_SOURCE)
     if not is_clean and not _is_base64(data):

@@ -15,10 +15,11 @@ from mycomodel.protocols.decoding.values import (
     by_tag,
     convert_or_fail,
     has_tag,
+    require_arguments_in,
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify
+from mycomodel.protocols.failures import classify, shapes
 from mycomodel_wire import anthropic as wire
 
 _BLOCKS = by_tag(wire.Block)
@@ -54,14 +55,28 @@ class AnthropicReader(Reader[wire.Event]):
             if slot is None:
                 raise MalformedResponseError(f"block {event.index} has a delta before its start")
             self._on_delta(slot, event.delta)
+            if self._saw_message_delta:
+                self.reopen()
         elif type(event) is wire.BlockStart:
             self._by_index[event.index] = self._on_block(event.content_block)
-        elif type(event) is wire.BlockStop:
-            self._close(self._by_index.get(-1 if event.index is None else event.index))
+            if self._saw_message_delta:
+                self.reopen()
         elif type(event) is wire.MessageStart:
             if self._slots:
                 raise MalformedResponseError("a second message began inside the first")
             self._on_message(event.message)
+        else:
+            self._on_event_without_output(event)
+
+    def _on_event_without_output(self, event: wire.Event) -> None:
+        # Their fields are optional, so an error or a misnamed delta decodes as any of them.
+        raw = self.untyped_event()
+        if type(event) is wire.Error or shapes.holds_error(raw):
+            raise classify.in_stream(self.frame[1])
+        if isinstance(delta := raw.get("delta"), dict) and has_tag(delta, _DELTAS):
+            raise MalformedResponseError(f"a {event.__struct_config__.tag} holds a {delta['type']}")
+        if type(event) is wire.BlockStop:
+            self._close(self._by_index.get(-1 if event.index is None else event.index))
         elif type(event) is wire.MessageDelta:
             self._saw_message_delta |= event.delta is not None
             self._on_progress(event.delta, event.usage)
@@ -70,8 +85,6 @@ class AnthropicReader(Reader[wire.Event]):
             if not (self.stops or self._saw_message_delta):
                 raise MalformedResponseError("the message stopped without saying why")
             self.terminated = True
-        elif type(event) is wire.Error:
-            raise classify.in_stream(self.frame[1])
 
     def on_undecoded(self, event: dict[str, Any]) -> None:
         match event:
@@ -132,6 +145,7 @@ class AnthropicReader(Reader[wire.Event]):
                 slot.block = builder.block(ContentKind.REDACTED_THINKING)
                 builder.open(slot.block)
             case wire.ToolUseBlock():
+                require_arguments_in("input", raw)
                 slot.block = builder.block(name=start.name)
                 builder.open(slot.block)
             case _:

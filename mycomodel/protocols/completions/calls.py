@@ -69,6 +69,10 @@ class PendingToolCall:
         self._seemed_whole = not is_whole
         return is_whole
 
+    def is_same(self, name: str, arguments: str) -> bool:
+        so_far = self.block.text + "".join(self.held)
+        return name == self.block.name and json_text.are_equal(arguments, so_far)
+
     def _is_start_of(self, fragment: str) -> bool:
         at = 0
         for piece in self.block.pieces:
@@ -81,6 +85,8 @@ class PendingToolCall:
 class CallSorter:
     def __init__(self, builder: PartBuilder) -> None:
         self.calls: list[PendingToolCall] = []
+        self.lacked_arguments = False
+        """A fragment had none, so they may be in a field that `Chunk` lacks."""
         self._builder = builder
         self._by_index: dict[object, PendingToolCall] = {}
         self._by_id: dict[str, PendingToolCall] = {}
@@ -89,7 +95,9 @@ class CallSorter:
         for fragment in fragments:
             function = fragment.function or _without_function(fragment)
             arguments = function.arguments or ""
-            if not isinstance(arguments, str):
+            if not arguments:
+                self.lacked_arguments = True
+            elif not isinstance(arguments, str):
                 arguments = _as_text(arguments)
             call = self._by_index.get(fragment.index)
             if call is None or function.name or fragment.id:
@@ -124,6 +132,8 @@ class CallSorter:
                 self._builder.complete_call(call.block, arguments)
             elif arguments:
                 call.held = [arguments]
+            else:
+                self.lacked_arguments = True
 
     def _find(
         self, at_index: PendingToolCall | None, id: str, name: str, arguments: str
@@ -132,8 +142,9 @@ class CallSorter:
         if id:
             if at_index and at_index.id in ("", id):
                 return at_index
-            if name:  # A known id that comes with a name at a new index is another call.
-                return self._by_id.get(id) if at_index else None
+            if name:  # A known id with a name at a new index is another call, or a repeat.
+                known = self._by_id.get(id)
+                return known if at_index or (known and known.is_same(name, arguments)) else None
             # Some servers give each fragment a fresh id.
             return self._by_id.get(id) or (None if at_index and at_index.is_whole() else at_index)
         if not name:

@@ -37,6 +37,8 @@ class CompletionsReader(Reader[wire.Chunk]):
         self._sources: list[Any] = []
         self._has_audio = False  # Reported at the end, since an error before that says more.
         self._messages_are: str | None = None
+        self._calls_at_stop = 0
+        self._went_on = False  # Text or a call came after the last finish reason.
 
     def on_event(self, chunk: wire.Chunk) -> None:
         builder = self.builder
@@ -50,8 +52,10 @@ class CompletionsReader(Reader[wire.Chunk]):
                 if self._has_alternatives:
                     continue
                 self._choices.move_to(choice.index or 0, len(self._text.pieces))
-            if choice.delta:
-                has_output = self._on_delta(choice.delta)
+            if delta := choice.delta:
+                has_output = self._on_delta(delta)
+                if self.stops and (delta.content or delta.tool_calls or delta.function_call):
+                    self._went_on = True
             if (
                 choice.finish_reason
                 or choice.message
@@ -60,6 +64,9 @@ class CompletionsReader(Reader[wire.Chunk]):
                 or choice.usage
             ):
                 self._on_uncommon_choice_fields(choice, has_output)
+        if self._sorter.lacked_arguments:
+            self._sorter.lacked_arguments = False
+            unread.require_no_stray_arguments(self.untyped_event())
         if not has_output or self.stops:
             self._on_unread_fields(has_output)
 
@@ -113,7 +120,7 @@ class CompletionsReader(Reader[wire.Chunk]):
             self._on_uncommon_delta_fields(delta)
         return has_output
 
-    def _on_message(self, message: wire.Delta) -> None:
+    def _on_message(self, message: wire.Delta, is_last: bool) -> None:
         """Take a `message`, which may be the whole reply so far, or stand for a delta."""
         content, calls = message.content, message.tool_calls
         is_first = not (self.builder.started or self.builder.received(self._text))
@@ -121,7 +128,12 @@ class CompletionsReader(Reader[wire.Chunk]):
             self._messages_are = "unknown"
         elif self._messages_are == "unknown" and isinstance(content, str) and content:
             so_far = self.builder.received(self._text)
-            self._messages_are = "whole" if so_far and content.startswith(so_far) else "deltas"
+            goes_on = so_far and content.startswith(so_far) and (is_last or content != so_far)
+            self._messages_are = "whole" if goes_on else "deltas"
+        elif (
+            is_last and len(self._text.pieces) > 1 and content == self.builder.received(self._text)
+        ):
+            self._messages_are = "whole"
         if is_first or self._messages_are in ("deltas", "unknown"):
             self._on_delta(msgspec.structs.replace(message, tool_calls=None))
         else:
@@ -133,6 +145,10 @@ class CompletionsReader(Reader[wire.Chunk]):
             if message.refusal and not self.refusal:
                 self.refusal.append(message.refusal)
             self._has_audio |= bool(message.audio)
+            if message.function_call and not calls:
+                calls = [wire.CallDelta(function=message.function_call)]
+            if not any(block.kind is ContentKind.IMAGE for block in self.builder.blocks):
+                self._on_uncommon_delta_fields(wire.Delta(images=message.images))
         self._sorter.take_whole(calls or [])
 
     def _on_parts(self, parts: list[wire.Part]) -> None:
@@ -166,13 +182,14 @@ class CompletionsReader(Reader[wire.Chunk]):
         if choice.error:
             raise classify.in_stream(choice.error)
         if choice.message and (not has_output or choice.finish_reason):
-            self._on_message(choice.message)
+            self._on_message(choice.message, bool(choice.finish_reason))
         if isinstance(choice.logprobs, dict):
             self.logprobs += read_logprobs(choice.logprobs.get("content"))
         if choice.finish_reason and choice.finish_reason != "null":
             if choice.finish_reason not in self.stops:
                 self.stops.append(choice.finish_reason)
             self._choices.finished.add(self._choices.current)
+            self._calls_at_stop, self._went_on = len(self._sorter.calls), False
         self.native_stop = choice.native_finish_reason or self.native_stop
 
     def _on_uncommon_delta_fields(self, delta: wire.Delta) -> None:
@@ -182,8 +199,9 @@ class CompletionsReader(Reader[wire.Chunk]):
         if delta.function_call and not delta.tool_calls:
             self._sorter.take([wire.CallDelta(function=delta.function_call)])
         for image in delta.images or ():
-            if image.image_url and image.image_url.url:
-                self.builder.add(self.builder.block(ContentKind.IMAGE), image.image_url.url)
+            if not (image.image_url and image.image_url.url):
+                raise unsupported_output("an image with no URL")
+            self.builder.add(self.builder.block(ContentKind.IMAGE), image.image_url.url)
         for note in delta.annotations or ():
             source = note.url_citation or wire.UrlCitation(url=note.url, title=note.title)
             if source.url:
@@ -219,23 +237,29 @@ class CompletionsReader(Reader[wire.Chunk]):
             self.skip(unread.unknown_fields(raw))
             return
         self._envelope |= raw
+        if not raw.get("choices"):
+            unread.require_no_output_beside_choices(raw)
         for choice in () if has_output or self._has_alternatives else raw.get("choices") or ():
-            if not choice.get("message"):
+            if not (message := choice.get("message")):
                 unread.require_no_output(choice)
+            elif not self.builder.started and not self.refusal:
+                unread.require_no_output({"delta": message})
             if (delta := choice.get("delta")) and "executed_tools" in delta:  # Groq's own tools.
                 self.has_hidden_output = True
 
     def settle(self) -> None:
+        if self._went_on and not self.terminated:
+            self.reopen()
         if self._has_audio:
             raise unsupported_output("audio")
         self.metadata = unread.metadata_of(self._envelope)
         if isinstance(id := self._envelope.get("id"), str):
             self.response_id = id
         self._choices.require_one_answer(len(self._text.pieces))
-        for call in self._sorter.calls:
+        for place, call in enumerate(self._sorter.calls):
             call.settle(self.builder)
             # Chat has no event that closes a call, only the reason that ends them all.
-            call.block.closed = bool(self.stops)
+            call.block.closed = place < self._calls_at_stop
         if self._sources and not self._text.citations:
             self.builder.flush()
             for url in self._sources:

@@ -2,7 +2,11 @@
 
 from typing import Any
 
-from mycomodel.protocols.decoding.values import may_carry_output, unsupported_output
+from mycomodel.protocols.decoding.values import (
+    may_carry_output,
+    require_arguments_in,
+    unsupported_output,
+)
 from mycomodel.protocols.failures import classify, shapes
 from mycomodel_wire import completions as wire
 
@@ -10,7 +14,7 @@ _NOT_METADATA = frozenset({"id", "object", "model", "obfuscation", "p", "choices
 _KNOWN_IN_CHUNK = _NOT_METADATA | {"created", "system_fingerprint", "service_tier", "provider"}
 _KNOWN_IN_CHOICE = frozenset({*wire.Choice.__struct_fields__, "content_filter_results"})
 _KNOWN_IN_DELTA = frozenset(
-    {*wire.Delta.__struct_fields__, "role", "executed_tools", "provider_metadata"}
+    {*wire.Delta.__struct_fields__, "role", "executed_tools", "provider_metadata", "context"}
 )
 
 
@@ -33,6 +37,22 @@ def require_no_output(choice: dict[str, Any]) -> None:
             unread = {name: value for name, value in fields.items() if name not in known}
             if may_carry_output(unread):
                 raise unsupported_output(f"text in an unknown field ({', '.join(unread)})")
+
+
+def require_no_output_beside_choices(chunk: dict[str, Any]) -> None:
+    texts = {name: value for name, value in unknown_fields(chunk).items() if type(value) is str}
+    if may_carry_output(texts):
+        raise unsupported_output(f"text in an unknown field ({', '.join(sorted(texts))})")
+
+
+def require_no_stray_arguments(chunk: dict[str, Any]) -> None:
+    for choice in chunk["choices"]:
+        for delta in filter(None, (choice.get("delta"), choice.get("message"))):
+            for call in delta.get("tool_calls") or ():
+                function = call.get("function") or {}
+                require_arguments_in("arguments", function)
+                if not function.get("arguments"):
+                    require_arguments_in(None, call)
 
 
 def metadata_of(chunk: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from mycomodel.errors import (
 from mycomodel.messages import ToolUse, TurnEndReason
 from mycomodel.usage import TokenUsage
 
-_NORMAL = (TurnEndReason.END_TURN, TurnEndReason.TOOL_USE)
+NORMAL = (TurnEndReason.END_TURN, TurnEndReason.TOOL_USE)
 _UNFINISHED = (TurnEndReason.MAX_TOKENS, TurnEndReason.PAUSED)
 _TOKENS_FOR_THE_ENDING = 10
 _TOKENS_FOR_MARKUP = 6  # What a chat template puts around a block or a call.
@@ -55,7 +55,7 @@ COMMON_STOP_REASONS = (
     | stop_words(StopFault.REJECTED, "malformed_function_call unexpected_tool_call")
     | stop_words(StopFault.REJECTED, "malformed_tool_use malformed_model_output")
     | stop_words(StopFault.INTERRUPTED, "error network_error insufficient_system_resource")
-    | stop_words(StopFault.INTERRUPTED, "abort cancelled")
+    | stop_words(StopFault.INTERRUPTED, "abort aborted cancelled canceled failed timeout")
 )
 """Gateways pass one protocol's words through another, so drivers start from all of them."""
 
@@ -130,10 +130,10 @@ def judge(ending: Ending, expected: Expectations) -> Verdict:
         )
         for call in ending.calls
     ]
-    if reason in _NORMAL and not at_limit:
+    if reason in NORMAL and not at_limit:
         _require_counted_tokens(ending, expected)
     _require_tool_choice(calls, reason, expected)
-    if reason in _NORMAL and calls:
+    if reason in NORMAL and calls:
         reason = TurnEndReason.TOOL_USE
     elif reason is TurnEndReason.TOOL_USE:
         reason = TurnEndReason.OTHER
@@ -142,7 +142,7 @@ def judge(ending: Ending, expected: Expectations) -> Verdict:
 
 def _meaning(stop: str, known: StopReasons) -> TurnEndReason | StopFault:
     word = stop.partition(":")[0].lower()  # Gemini adds a cause, as in "content_filter: SAFETY".
-    return known.get(word, TurnEndReason.OTHER)
+    return known.get(word, StopFault.INTERRUPTED if "error" in word else TurnEndReason.OTHER)
 
 
 def _stop_reason(ending: Ending, known: StopReasons) -> tuple[TurnEndReason, str | None]:
@@ -165,10 +165,10 @@ def _stop_reason(ending: Ending, known: StopReasons) -> tuple[TurnEndReason, str
     reason, raw_reason = TurnEndReason.END_TURN, None
     for stop in ending.stops:
         meaning = _meaning(stop, known)
-        says_more = raw_reason is None or (reason in _NORMAL and meaning is not reason.END_TURN)
+        says_more = raw_reason is None or (reason in NORMAL and meaning is not reason.END_TURN)
         if says_more and isinstance(meaning, TurnEndReason):
             reason, raw_reason = meaning, stop
-    return TurnEndReason.MAX_TOKENS if ending.is_cut and reason in _NORMAL else reason, raw_reason
+    return TurnEndReason.MAX_TOKENS if ending.is_cut and reason in NORMAL else reason, raw_reason
 
 
 def _last(stops: tuple[str, ...]) -> str | None:

@@ -14,7 +14,7 @@ from mycomodel.errors import GenerateError, MalformedResponseError, NetworkError
 from mycomodel.messages import Piece, Replay, ToolUse, TurnEndReason
 from mycomodel.parts import ContentKind, TurnEnd
 from mycomodel.protocols.decoding.builder import PartBuilder
-from mycomodel.protocols.decoding.ending import Ending, Expectations, StopReasons, judge
+from mycomodel.protocols.decoding.ending import NORMAL, Ending, Expectations, StopReasons, judge
 from mycomodel.protocols.decoding.logprobs import at_most
 from mycomodel.protocols.decoding.usage import UsageTally
 from mycomodel.protocols.decoding.values import has_tag, may_carry_output, unsupported_output
@@ -29,8 +29,8 @@ Event = TypeVar("Event")
 
 log = logging.getLogger("mycomodel")
 
-_HEARTBEAT = r"(?i)\W*(ping|pong|keep.?alive|heartbeat|processing)?\W*"
-_UNKNOWN_FIELD = r"([\w-]+: ?[^{}\[\]\n]*(\n|\Z))+"
+_HEARTBEAT = r"(?i)\W*+(ping|pong|keep.?alive|heartbeat|processing)?\W*+"
+_UNKNOWN_FIELD = r"([\w-]++:[^{}\[\]\n]*+(\n|\Z))+"
 _ANSWER_KINDS = (ContentKind.TEXT, ContentKind.IMAGE)
 
 
@@ -167,6 +167,11 @@ class Reader(ABC, Generic[Event]):
             )
         if not (kind or name) or not re.fullmatch(_HEARTBEAT, str(kind or name)):
             self.skipped = True
+
+    def reopen(self) -> None:
+        """Output came after a stop reason, so a normal one was not the end."""
+        meanings = self.context.stop_reasons
+        self.stops = [stop for stop in self.stops if meanings.get(stop.lower()) not in NORMAL]
 
     def note_transformations(self, changes: object) -> None:
         """Take the provider's word that it changed the request, as by dropping reasoning."""

@@ -133,6 +133,8 @@ class Decoder:
             raise self._not_a_reply("no events")
 
     def _read_document(self, body: bytes) -> None:
+        if not body and self._framing.media_type in self._headers.get("content-type", ""):
+            raise NetworkError("the stream ended before its first event", retryable=True)
         if not body:
             raise self._not_a_reply("an empty body")
         try:

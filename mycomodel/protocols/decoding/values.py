@@ -12,9 +12,9 @@ from mycomodel.errors import MalformedResponseError
 T = TypeVar("T")
 
 _OUTPUT_FIELD = (
-    r"(?i)text|content(?!_(filter|type))|delta|argument|json|thinking|reasoning|transcript|refusal"
+    r"(?i)(?<!con)text|content(?!_(filter|type))|delta|argument|json|thinking|reasoning(?!_effort)"
+    r"|transcript|refusal|^(token|answer|completion|output|response|data)$"
 )
-_OUTPUT_FIELD += r"|^(token|answer|completion|output|response|data)$"
 _DEEPEST_SEARCH = 8
 
 
@@ -60,6 +60,14 @@ def may_carry_output(value: object, depth: int = 0) -> bool:
         for name, field in value.items()
         if field
     )
+
+
+def require_arguments_in(field: str | None, call: Mapping[str, Any]) -> None:
+    """Arguments under another name must not leave a call that seems to have none."""
+    if not (field and call.get(field)):
+        for name in ("arguments", "args", "parameters", "params", "input"):
+            if call.get(name):
+                raise unsupported_output(f"a call whose arguments are in the wrong field ({name})")
 
 
 def unsupported_output(what: object) -> MalformedResponseError:

@@ -92,7 +92,7 @@ FEATURE_REFUSED = Cause(
 )
 FILTERED = Cause(
     codes=(
-        r"content_filter|\w*policy_?violation(error)?|\w+_policy",
+        r"content_filter|\w*policy_?violation(error)?|(?!invalid|\w*denied)\w+_policy",
         r"1301",  # Z.ai.
     ),
     phrases=(r"blocked by content filtering|flagged as potentially violating|input was flagged",),
@@ -120,7 +120,7 @@ LASTING = Cause(
 PASSING = Cause(codes=(r"modelstreamerror(exception)?",))
 
 # From here on, an error quotes the request or the model's output.
-ECHO = r"input_value=|['\"]input['\"]:|raw='|at pos \d+:"
+ECHO = r"input_value=|['\"](?:input|description)['\"]:|raw='|at pos \d+:"
 # A name or a value from the request, which may hold spaces.
 QUOTED_NAME = (
     r"\b(?:tool|function|propert(?:y|ie)|parameter|argument|field|key|name|model|value|variant"

@@ -6,8 +6,9 @@ from typing import Any
 _ERROR_WORD = (
     r"(?i)err(or|no|msg|code)|exception|fail(ed|ure)|(?<![a-z])fault|fatal|timed? ?out(?![_a-z])"
     r"|overload|unavailable|denied|forbidden|unauthori[sz]ed|exceeded|exhausted|abort|bad gateway"
-    r"|too many requests"
+    r"|too many requests|throttl|rate.?limited"
 )
+_SIGN_OF_LIFE = r"(?i)\b(ping|keep.?alive|heartbeat|processing)\b|'(success|ok)'(?!: False)"
 _STATUS_FIELD = r"(?i)(http_?|status_?|error_?)?(code|status)"
 _MESSAGE_FIELDS = ("message", "msg", "detail", "reason", "description")
 _DEEPEST_SEARCH = 4
@@ -44,8 +45,9 @@ def looks_like_error(value: Any, depth: int = 0) -> bool:
         not depth
         and "type" not in value
         and any(isinstance(value.get(f), str) for f in _MESSAGE_FIELDS)
+        and not re.search(_SIGN_OF_LIFE, str(value))
     ):
-        return not re.search(r"(?i)ping|keep.?alive|heartbeat|processing", str(value))
+        return True
     return any(_is_error_field(name, field, depth) for name, field in value.items())
 
 

@@ -13,7 +13,13 @@ from mycomodel.parts import ContentKind
 from mycomodel.protocols.decoding.builder import Block
 from mycomodel.protocols.decoding.logprobs import read_logprobs
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
-from mycomodel.protocols.decoding.values import by_tag, convert_or_fail, has_tag, unsupported_output
+from mycomodel.protocols.decoding.values import (
+    by_tag,
+    convert_or_fail,
+    has_tag,
+    require_arguments_in,
+    unsupported_output,
+)
 from mycomodel.protocols.failures import classify
 from mycomodel.protocols.responses.hosted import HostedItem, is_hosted, require_none_for_the_client
 from mycomodel.protocols.responses.items import Item, ItemIndex
@@ -27,7 +33,7 @@ _KINDS: dict[type, ContentKind | None] = {
     wire.ImageItem: ContentKind.IMAGE,
     wire.CallItem: None,
 }
-_UNFINISHED = ("in_progress", "incomplete")
+_UNFINISHED = ("in_progress", "incomplete", "failed", "cancelled")
 _LEAST_WINDOW = 2048
 
 
@@ -149,7 +155,7 @@ class ResponsesReader(Reader[wire.Event]):
         if not has_tag(raw, _ITEMS):
             self._on_other_item(raw, index, is_done)
             return
-        described: wire.Item = convert_or_fail(raw, _ITEMS[raw["type"]])
+        described = _described(raw)
         items = self._indexes[type(described)]
         known = items.for_done(described, index) if is_done else items.repeated(described, index)
         item = known or self._new_item(described, index)
@@ -276,9 +282,7 @@ class ResponsesReader(Reader[wire.Event]):
 
     def _reconcile(self, output: list[dict[str, Any]]) -> None:
         """Finish the items that the stream left open or never sent."""
-        listed: list[wire.Item] = [
-            convert_or_fail(raw, _ITEMS[raw["type"]]) for raw in output if has_tag(raw, _ITEMS)
-        ]
+        listed: list[wire.Item] = [_described(raw) for raw in output if has_tag(raw, _ITEMS)]
         matches = {
             kind: iter(self._indexes[kind].for_output([i for i in listed if type(i) is kind]))
             for kind in set(map(type, listed))
@@ -305,6 +309,10 @@ class ResponsesReader(Reader[wire.Event]):
                 text = "".join(item.parts[index] for index in sorted(item.parts))
                 if text not in self.builder.received(item.block):
                     self.builder.complete_text(item.block, text)
+            if isinstance(item.latest, wire.MessageItem) and not item.is_done:
+                announced = "".join([part.text or "" for part in item.latest.content or ()])
+                if not self.builder.received(item.block):
+                    self.builder.add(item.block, announced)
             if isinstance(item.latest, wire.CallItem):
                 self.builder.open(item.block)  # Raises for a call that never got a name.
                 if not item.is_done and not item.block.pieces:
@@ -345,3 +353,10 @@ class ResponsesReader(Reader[wire.Event]):
                 # A summary by itself is of no use to the provider, and is refused.
                 return Piece("reasoning", refs, state=state) if state else None
         return None
+
+
+def _described(raw: dict[str, Any]) -> wire.Item:
+    if raw["type"] == "function_call":
+        require_arguments_in("arguments", raw)
+    item: wire.Item = convert_or_fail(raw, _ITEMS[raw["type"]])
+    return item
