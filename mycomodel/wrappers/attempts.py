@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, MutableSequence,
 from copy import copy
 from itertools import count
 
-from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.config import Options
 from mycomodel.config.options import snapshot_options
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.generation.feed import Demand
@@ -54,18 +54,3 @@ def repeatable(
     history = copy(history) if isinstance(history, MutableSequence) else history
     options = snapshot_options(options)
     return lambda model: model.generate(history, **options)
-
-
-def wrappable(model: GenerativeModel) -> GenerativeModel:
-    """Refuse now what would fail only at a call, which for a fallback may be weeks later."""
-    if getattr(model, "is_blocking", False):
-        raise TypeError("blocking goes outermost, as in blocking(with_retry(model))")
-    if not callable(getattr(model, "generate", None)):
-        raise TypeError(f"expected a model, not {type(model).__name__}")
-    return model
-
-
-def config_of(model: GenerativeModel) -> GenerativeModelConfig | None:
-    """The configuration behind a model, if it has just one."""
-    config = getattr(model, "config", None)
-    return config if isinstance(config, GenerativeModelConfig) else None

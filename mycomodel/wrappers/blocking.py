@@ -19,8 +19,8 @@ from mycomodel.generation.record import Batch, Record
 from mycomodel.messages import AssistantMessage, Message
 from mycomodel.parts import GenerationEvent, TextDelta
 from mycomodel.usage import TokenUsage
-from mycomodel.wrappers.attempts import config_of, wrappable
 from mycomodel.wrappers.background import background_loop, refuse_green_threads
+from mycomodel.wrappers.wrapper import Wrapper, wrappable
 
 _READS_AHEAD = 8
 _CLOSE_SECONDS = 1.0
@@ -31,7 +31,7 @@ def blocking(model: GenerativeModel) -> "BlockingModel":
     return BlockingModel(model)
 
 
-class BlockingModel:
+class BlockingModel(Wrapper):
     """What `blocking` returns."""
 
     is_blocking = True
@@ -39,7 +39,6 @@ class BlockingModel:
     def __init__(self, model: GenerativeModel) -> None:
         refuse_green_threads()
         self._model = wrappable(model)
-        self.config = config_of(model)
 
     def generate(
         self, history: Sequence[Message], **options: Unpack[Options]

@@ -86,7 +86,7 @@ class _Exchange:
     def correct(self, output: GenerateOutput, error: ParseError) -> None:
         """Add the reply and what is wrong with it, or raise the error if asking again is no use."""
         self._attempts_left -= 1
-        if not self._attempts_left or output.turn_end_reason is TurnEndReason.MAX_TOKENS:
+        if self._attempts_left <= 0 or output.turn_end_reason is TurnEndReason.MAX_TOKENS:
             raise error
         self.history = history = [*self.history, output.message]
         if output.tool_uses:

@@ -8,7 +8,8 @@ from mycomodel.config import Options
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import attempts, repeatable, wrappable
+from mycomodel.wrappers.attempts import attempts, repeatable
+from mycomodel.wrappers.wrapper import wrappable
 
 log = logging.getLogger("mycomodel")
 

@@ -9,13 +9,13 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import Future
 from typing import Any, Unpack
 
-from mycomodel.config import GenerativeModelConfig, Options
+from mycomodel.config import Options
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.generation.feed import Demand
 from mycomodel.generation.record import Batch
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure, TurnEnd
-from mycomodel.wrappers.attempts import config_of, wrappable
+from mycomodel.wrappers.wrapper import Wrapper, wrappable
 
 _MINUTE = 60.0
 
@@ -43,11 +43,10 @@ def with_limit(
     return _Limited(wrappable(model), concurrency, per_minute)
 
 
-class _Limited:
+class _Limited(Wrapper):
     def __init__(
         self, model: GenerativeModel, concurrency: int | None, per_minute: int | None
     ) -> None:
-        self.config: GenerativeModelConfig | None = config_of(model)
         self._model = model
         self._concurrency = concurrency
         self._per_minute = per_minute

@@ -6,11 +6,12 @@ import random
 from collections.abc import Sequence
 from typing import Unpack
 
-from mycomodel.config import GenerativeModelConfig, Options, RetryPolicy
+from mycomodel.config import Options, RetryPolicy
 from mycomodel.generation import Generation, GenerativeModel
 from mycomodel.messages import Message
 from mycomodel.parts import GenerationFailure
-from mycomodel.wrappers.attempts import attempts, config_of, repeatable, wrappable
+from mycomodel.wrappers.attempts import attempts, repeatable
+from mycomodel.wrappers.wrapper import Wrapper, wrappable
 
 log = logging.getLogger("mycomodel")
 
@@ -22,19 +23,17 @@ def with_retry(model: GenerativeModel, policy: RetryPolicy | None = None) -> Gen
     It never waits less than the server's `retry_after`; if that is over `max_backoff`, it gives
     up. Without a `policy` it uses the backend's `retry`, or else the default one.
     """
-    if policy is None:
-        config = config_of(model)
-        policy = (config and config.backend_config.retry) or RetryPolicy()
     return _Retrying(model, policy)
 
 
-class _Retrying:
-    def __init__(self, model: GenerativeModel, policy: RetryPolicy) -> None:
+class _Retrying(Wrapper):
+    def __init__(self, model: GenerativeModel, policy: RetryPolicy | None) -> None:
+        self._model = wrappable(model)
+        if policy is None:
+            policy = (self.config and self.config.backend_config.retry) or RetryPolicy()
         if not isinstance(policy, RetryPolicy):
             raise TypeError(f"policy must be a RetryPolicy, not {type(policy).__name__}")
-        self._model = wrappable(model)
         self._policy = policy
-        self.config: GenerativeModelConfig | None = config_of(model)
 
     def generate(self, history: Sequence[Message], **options: Unpack[Options]) -> Generation:
         call, policy = repeatable(history, options), self._policy

@@ -20,7 +20,7 @@ from mycomodel.parts import GenerationFailure, MessageStart, TurnEnd
 from mycomodel.protocols.registry import driver_for
 from mycomodel.providers.resolution import provider_of
 from mycomodel.providers.table import GENERIC
-from mycomodel.wrappers.attempts import config_of, wrappable
+from mycomodel.wrappers.wrapper import Wrapper, wrappable
 
 if TYPE_CHECKING:
     from opentelemetry.context import Context
@@ -60,7 +60,7 @@ def with_tracing(
     return _Tracing(model, tracer_provider, record_content)
 
 
-class _Tracing:
+class _Tracing(Wrapper):
     def __init__(
         self, model: GenerativeModel, provider: "TracerProvider | None", record_content: bool
     ) -> None:
@@ -72,7 +72,6 @@ class _Tracing:
         self._model = wrappable(model)
         self._tracer = trace.get_tracer("mycomodel", tracer_provider=provider)
         self._record_content = record_content
-        self.config: GenerativeModelConfig | None = config_of(model)
         self._name = f"chat {self.config.model.api_id}" if self.config else "chat"
         self._attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.stream": True} | (
             _of_config(self.config) if self.config else {}
