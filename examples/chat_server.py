@@ -40,7 +40,8 @@ async def reply(chat: str, text: str) -> AsyncIterator[str]:
             async for event in generation:
                 yield f"data: {json.dumps(event.to_builtins())}\n\n"
         finally:  # Also after a failure or a disconnect.
-            chats[chat] = myco.history.to_builtins([*history, generation.partial()])
+            said = generation.partial()
+            chats[chat] = myco.history.to_builtins([*history, said] if said.text else history)
 
 
 @app.post("/chats/{chat}")

@@ -12,6 +12,8 @@ from mycomodel.content import Content, Document, Image, Text, Value
 
 T = TypeVar("T")
 
+_BINARY = bytes | bytearray | memoryview
+
 
 class TurnEndReason(StrEnum):
     """Why a turn ended. To decide whether to run tools, look at `tool_uses` instead."""
@@ -84,8 +86,8 @@ class ToolResult(Value, frozen=True):
         if isinstance(value, ToolResult):
             return cls(value.content, value.is_error)
         if isinstance(value, BaseException):
-            return cls(f"{type(value).__name__}: {value}".removesuffix(": "), is_error=True)
-        if isinstance(value, list | tuple) and any(isinstance(v, Content | bytes) for v in value):
+            return cls(_error_text(value), is_error=True)
+        if isinstance(value, list | tuple) and any(isinstance(v, Content | _BINARY) for v in value):
             return cls(map(_value_block, value))
         return cls([_value_block(value)])
 
@@ -192,13 +194,20 @@ Message = UserMessage | AssistantMessage | ToolResults
 """One entry of a history."""
 
 
+def _error_text(error: BaseException) -> str:
+    if isinstance(error, BaseExceptionGroup):  # Its own message only counts what it holds.
+        return "\n".join(map(_error_text, error.exceptions))
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
 def _value_block(value: object) -> Content:
     from mycomodel.typed.values import to_text
 
     if isinstance(value, Content):
         return value
-    if not isinstance(value, bytes):
+    if not isinstance(value, _BINARY):
         return Text(to_text(value))
+    value = bytes(value)
     if media_type := media.sniff(value):
         return _file_block(value, media_type)
     try:

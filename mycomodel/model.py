@@ -108,7 +108,7 @@ async def count_tokens(
     """Ask the provider for the input tokens of a call, with its system prompt and tools.
 
     Raises:
-        GenerateError: The request failed, or the protocol is Chat Completions, which cannot count.
+        GenerateError: The request failed, or the protocol (Chat, Ollama) cannot count.
     """
     model = new(config)
     try:

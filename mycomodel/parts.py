@@ -43,6 +43,9 @@ class _Bookend(_Part, frozen=True, eq=False):
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and astuple(self)[:2] == astuple(other)[:2]
 
+    def __ne__(self, other: object) -> bool:
+        return not self == other  # msgspec's own would compare identities.
+
     def __hash__(self) -> int:
         return hash(astuple(self)[:2])
 

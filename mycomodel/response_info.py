@@ -11,7 +11,7 @@ class ResponseInfo(Struct, frozen=True, kw_only=True):
 
     Attributes:
         id: The provider's id for the completion. The request's id is another.
-        provider: Its name in `connect`, or `generic` for an unknown server.
+        provider: Whose rules were used, by its name in `connect`; `generic` on an unknown host.
         requested_model: The model that was asked for.
         headers: With names in lower case.
         raw_usage: The usage object as the server wrote it, with the latest value of each field.

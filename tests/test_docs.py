@@ -25,7 +25,7 @@ PAGES = [
 
 
 def answer(request):
-    if "json_schema" in str(request.body):
+    if "json_schema" in str(request.body) or "format" in request.body:
         return '{"city": "Oslo"}'
     if "weather" in str(request.body.get("tools")) and request.last_text.endswith("?"):
         return myco.AssistantMessage([], [myco.ToolUse("weather", {"city": "Oslo"})])
@@ -42,7 +42,7 @@ def test_the_blocks_of_a_page_run_in_order(page, monkeypatch, tmp_path):
             local = replace(row, base_url=provider.url_for(name), other_urls={})
             monkeypatch.setitem(PROVIDERS, name, local)
         for block in BLOCK.findall(page.read_text(encoding="utf-8")):
-            source = block.replace("http://localhost:11434/v1", provider.url)
+            source = re.sub(r"http://localhost:11434(/v1)?", provider.url, block)
             code = compile(source, page.name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
             if inspect.iscoroutine(running := eval(code, vars(script))):
                 asyncio.run(running)

@@ -209,3 +209,16 @@ async def test_every_event_is_json_with_a_type(protocol):
         events[-1].items()
         >= {"type": "generation_failure", "error": "NetworkError", "retryable": True}.items()
     )
+
+
+@pytest.mark.parametrize(("name", "is_priced"), [("deepseek-r1:8b", False), ("gpt-4o", True)])
+def test_an_unknown_host_has_list_prices_only_for_closed_models(name, is_priced):
+    response = myco.ResponseInfo(provider="generic")
+    usage, reason = myco.TokenUsage(1000, 100), myco.TurnEndReason.END_TURN
+    output = myco.GenerateOutput((), (), reason, usage, model=name, response=response)
+    assert (output.cost() is not None) == is_priced
+
+
+def test_the_first_and_last_parts_compare_without_their_bookkeeping():
+    first, same = myco.MessageStart("m"), myco.MessageStart("m", usage=myco.TokenUsage(1, 1))
+    assert (first == same, first != same, first != myco.MessageStart("n")) == (True, False, True)

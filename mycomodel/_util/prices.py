@@ -1,10 +1,12 @@
 """The price of a reply: the provider's own figure, or else one from `genai-prices`."""
 
+import re
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 _XAI_TICKS_PER_DOLLAR = 10**10
+_CLOSED_MODELS = r"(?i)claude|gemini|grok|gpt-(?!oss)|\bo\d"
 # Where `genai-prices` has another name. With none, it goes by the model's name.
 _PRICE_LISTS: dict[str | None, str | None] = {
     "generic": None,
@@ -58,6 +60,8 @@ def listed_price(
     # A cloud may answer with a deployment's name or an ARN.
     names = (answered, requested) if provider in ("azure", "bedrock") else (answered or requested,)
     for name in filter(None, names):
+        if provider in (None, "generic") and not re.search(_CLOSED_MODELS, name):
+            continue  # An open model costs what its host asks, which may be nothing.
         with suppress(LookupError, ValueError):
             price = calc_price(counts, name, provider_id=_PRICE_LISTS.get(provider, provider))
             return price.total_price or None  # A model that is listed with no prices gives 0.

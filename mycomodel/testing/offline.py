@@ -1,6 +1,8 @@
 """Assistant turns with real replay, from the codec and the fake provider joined with no socket."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -41,7 +43,8 @@ ENDPOINTS = (
 
 def reply_to(history: Sequence[Message], endpoint: Endpoint, turn: Turn) -> AssistantMessage:
     """The message that a program would get if the endpoint answered the history with this turn."""
-    request = _codec(endpoint).request(history)
+    with _without_logs():
+        request = _codec(endpoint).request(history)
     engine = Engine(Player([turn]), SERVERS[endpoint.server], first_serial=len(history))
     answer = engine.answer(
         _ROOT, unquote(urlsplit(request.url).path), request.headers(), request.body
@@ -52,6 +55,17 @@ def reply_to(history: Sequence[Message], endpoint: Endpoint, turn: Turn) -> Assi
     for event in decoder.feed(body) + decoder.end():
         reply.push(event.into_result())
     return reply.finish().message
+
+
+@contextmanager
+def _without_logs() -> Iterator[None]:
+    """Warnings about a made-up conversation would bury the caller's own."""
+    log, silence = logging.getLogger("mycomodel"), logging.Filter("no such logger")
+    log.addFilter(silence)
+    try:
+        yield
+    finally:
+        log.removeFilter(silence)
 
 
 @cache

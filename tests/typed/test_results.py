@@ -181,3 +181,9 @@ def test_a_value_without_a_json_form_is_a_type_error(value, cause):
 
 def test_the_text_of_a_turn_leaves_out_its_thinking():
     assert AssistantMessage([Thinking("Hm."), Text("a"), Text("b")]).text == "ab"
+
+
+def test_a_group_gives_its_errors_and_a_buffer_its_text():
+    group = ExceptionGroup("tasks", [KeyError("a"), ExceptionGroup("more", [OSError("b")])])
+    assert ToolResult.from_value(group) == ToolResult("KeyError: 'a'\nOSError: b", True)
+    assert ToolResult.from_value(bytearray(b"hi")) == ToolResult("hi")
