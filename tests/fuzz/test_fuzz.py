@@ -63,7 +63,7 @@ def test_spoiled_replies(seeds, random, cuts, status):
     check_decoder(seeds.protocol, body, cuts, status, seeds.headers_for(body))
 
 
-@pytest.mark.parametrize("seeds", [s for s in SEEDS if s.protocol is not CHAT.protocol])
+@each_protocol
 def test_the_text_null_in_place_of_any_list_or_object(seeds):
     """Lax decoding reads it as null, so a reader cannot trust the raw event's shape."""
     events = json.loads(json.dumps(seeds.streams[1]))

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import mycomodel as myco
-from mycomodel.testing import FakeProvider
-from tests.fuzz.conversation import RULES, Conversation
-from tests.fuzz.senders import OverHttp
+from mycomodel.testing import FakeProvider, Turn
+from tests.fuzz.conversation import ODD_TOOLS, RULES, Conversation, as_declared
+from tests.fuzz.endpoints import CHAT, GEMINI, Endpoint
+from tests.fuzz.senders import InMemory, OverHttp
 from tests.fuzz.walk import STEPS, total, walk
+from tests.support import ASK
 
 
 @pytest.fixture(autouse=True)
@@ -53,3 +55,15 @@ def test_a_random_walk_in_memory():
         raise error
     for name in (*myco.Protocol, "with reasoning owed"):
         assert tally[name] >= total(tally) // 25, name
+
+
+@pytest.mark.parametrize("protocol", [CHAT, GEMINI])
+def test_a_signed_call_goes_back_when_new_tools_change_its_name_on_the_wire(protocol):
+    endpoint, sender = Endpoint(protocol, "gemini", "gemini-3-pro"), InMemory()
+    alike = [tool for tool in ODD_TOOLS if tool.name in ("fs/read", "fs_read")]
+    turn = Turn(myco.ToolUse("fs/read", {}))
+    output = sender.output(endpoint, lambda asked: as_declared(turn, asked), ASK, {"tools": alike})
+    [signature] = sender.checked_request().issued
+    messages = [*ASK, output.message, myco.ToolResults([myco.ToolResult("ok")])]
+    sender.output(endpoint, None, messages, {"tools": alike[:1]})
+    assert signature in str(sender.checked_request().body)

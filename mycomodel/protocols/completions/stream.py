@@ -237,9 +237,10 @@ class CompletionsReader(Reader[wire.Chunk]):
             self.skip(unread.unknown_fields(raw))
             return
         self._envelope |= raw
-        if not raw.get("choices"):
+        if not isinstance(choices := raw.get("choices"), list) or not choices:
             unread.require_no_output_beside_choices(raw)
-        for choice in () if has_output or self._has_alternatives else raw.get("choices") or ():
+            return
+        for choice in () if has_output or self._has_alternatives else choices:
             if not (message := choice.get("message")):
                 unread.require_no_output(choice)
             elif not self.builder.started and not self.refusal:

@@ -33,7 +33,7 @@ def require_no_error(chunk: dict[str, Any]) -> None:
 def require_no_output(choice: dict[str, Any]) -> None:
     """For a choice in which nothing was found."""
     for fields, known in ((choice, _KNOWN_IN_CHOICE), (choice.get("delta"), _KNOWN_IN_DELTA)):
-        if fields and not fields.keys() <= known:
+        if isinstance(fields, dict) and not fields.keys() <= known:
             unread = {name: value for name, value in fields.items() if name not in known}
             if may_carry_output(unread):
                 raise unsupported_output(f"text in an unknown field ({', '.join(unread)})")
@@ -47,9 +47,10 @@ def require_no_output_beside_choices(chunk: dict[str, Any]) -> None:
 
 def require_no_stray_arguments(chunk: dict[str, Any]) -> None:
     for choice in chunk["choices"]:
-        for delta in filter(None, (choice.get("delta"), choice.get("message"))):
-            for call in delta.get("tool_calls") or ():
-                function = call.get("function") or {}
+        for delta in (choice.get("delta"), choice.get("message")):
+            calls = delta.get("tool_calls") if isinstance(delta, dict) else None
+            for call in calls if isinstance(calls, list) else ():
+                function = call["function"] if isinstance(call.get("function"), dict) else {}
                 require_arguments_in("arguments", function)
                 if not function.get("arguments"):
                     require_arguments_in(None, call)

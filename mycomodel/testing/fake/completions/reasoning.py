@@ -61,7 +61,7 @@ def _check_call_signatures(
             needed = index == 0 and signs_calls(server, model)
             require(not needed, where, "Function call is missing a thought_signature")
         elif signature != _GEMINI_STAND_IN and notary.checking:
-            genuine = notary.open(signature, call["function"]["name"]) is not None
+            genuine = notary.open(signature, "call") is not None
             require(genuine, where, "Corrupted thought signature")
 
 

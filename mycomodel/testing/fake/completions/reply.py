@@ -172,7 +172,7 @@ class ChatReply(Reply):
         function = {"name": block.name, "arguments": arguments}
         call: Json = {"id": self._call_id(block.name), "type": "function", "function": function}
         if not self._calls and signs_calls(self.server, model):
-            signature = self.notary.seal(block.name, call["id"])
+            signature = self.notary.seal("call", call["id"])
             call["extra_content"] = {"google": {"thought_signature": signature}}
         elif not self._calls and self.server.reasoning == "details" and "gemini" in model:
             data = self.notary.seal(model, self.new_id(""))
