@@ -244,6 +244,28 @@ def test_an_answered_call_keeps_its_broken_arguments_as_text(arguments):
         assert len(imported.notes) == 1
 
 
+@pytest.mark.parametrize("status", ["incomplete", "in_progress"])
+@pytest.mark.parametrize("arguments", ["", " ", None])
+def test_a_call_that_was_cut_before_its_arguments_cannot_be_run(status, arguments):
+    call = {"type": "function_call", "call_id": "a", "name": "rm", "arguments": arguments}
+    with pytest.raises(HistoryError, match=r"message 1 .*'rm' were cut off"):
+        from_openai([user(), call | {"status": status}])
+    [message] = from_openai([call | {"status": "completed"}]).messages
+    assert message.tool_uses == (ToolUse("rm", {}),)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        assistant(reasoning_text="Hmm."),
+        assistant([{"type": "reasoning", "text": "Hmm."}]),
+        assistant([{"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hmm."}]}]),
+    ],
+)
+def test_the_reasoning_of_copilot_and_databricks_is_thinking(message):
+    assert from_openai([message]) == ImportedHistory([AssistantMessage([Thinking("Hmm.")])])
+
+
 def test_refusals_are_text():
     message = assistant([{"type": "refusal", "refusal": "No."}], refusal="Never.")
     assert only_content(from_openai([message])) == [Text("No."), Text("Never.")]

@@ -114,10 +114,10 @@ class Builder:
     def end_turn(self) -> None:
         self._open = None
 
-    def call(self, call_id: object, name: str, arguments: object) -> None:
-        """`arguments` is an object, or the JSON text of one."""
+    def call(self, call_id: object, name: str, arguments: object, is_cut: bool = False) -> None:
+        """`arguments` is an object or its JSON text. None at all mean `{}`, unless `is_cut`."""
         try:
-            use, fault = ToolUse(name, _input_of(arguments)), None
+            use, fault = ToolUse(name, _input_of(arguments, is_cut)), None
         except ValueError as error:
             text = arguments if isinstance(arguments, str) else str(arguments)
             use, fault = (
@@ -203,13 +203,15 @@ def no_neutral_form(kind: object) -> ValueError:
     return ValueError(f"the type {kind!r} has no neutral form; remove it or rewrite it as text")
 
 
-def _input_of(arguments: object) -> dict[str, Any]:
+def _input_of(arguments: object, is_cut: bool) -> dict[str, Any]:
     try:
         if isinstance(arguments, str):
             arguments = json_text.decode(arguments) if arguments.strip() else None
         json_text.check(arguments)
     except ValueError as error:
         raise ValueError(f"are not JSON: {error}") from None
+    if arguments is None and is_cut:
+        raise ValueError("were cut off before they began")
     if not isinstance(arguments, dict | None):
         raise ValueError("are not a JSON object")
     return arguments or {}

@@ -16,9 +16,10 @@ from mycomodel.history.importing.builder import (
 )
 
 _WITHHELD = Thinking("", redacted=True)
+_REASONING_TEXT_FIELDS = ("reasoning_content", "reasoning", "reasoning_text", "thinking")
 _SAYING_FIELDS = (
-    *("refusal", "tool_calls", "function_call"),
-    *("reasoning", "reasoning_content", "reasoning_details", "thinking", "thinking_blocks"),
+    *("refusal", "tool_calls", "function_call", "reasoning_details", "thinking_blocks"),
+    *_REASONING_TEXT_FIELDS,
 )
 _MESSAGE_FIELDS = ("content", "images", "name")
 _FIELDS_OF_ROLE = {
@@ -133,7 +134,8 @@ def _read_call(builder: Builder, call_id: object, call: Entry) -> None:
         builder.note(f"the free text given to {call['name']!r} was put under the key 'input'")
         builder.call(call_id, call["name"], {"input": call["input"]})
     else:
-        builder.call(call_id, call["name"], call.get("arguments"))
+        is_cut = call.get("status") in ("in_progress", "incomplete")
+        builder.call(call_id, call["name"], call.get("arguments"), is_cut)
 
 
 def _reasoning_of(message: Entry) -> list[Content]:
@@ -141,7 +143,7 @@ def _reasoning_of(message: Entry) -> list[Content]:
     details = message.get("reasoning_details") or ()
     blocks = [thinking_of(block) for block in message.get("thinking_blocks") or ()]
     blocks += [Thinking(detail.get("text") or detail.get("summary") or "") for detail in details]
-    for field in ("reasoning_content", "reasoning", "thinking"):
+    for field in _REASONING_TEXT_FIELDS:
         text, known = message.get(field) or "", "".join(block.text for block in blocks)
         if "".join(text.split()) not in "".join(known.split()):
             blocks.append(Thinking(text))
@@ -164,6 +166,9 @@ def _block_of(builder: Builder, part: Entry) -> Content:
             return Text(part["refusal"])
         case "thinking" | "redacted_thinking":
             return thinking_of(part)
+        case "reasoning":  # As Databricks gives it.
+            summary = "".join(piece["text"] for piece in parts_of(part.get("summary")))
+            return Thinking(summary or part.get("text") or "")
         case "image_url" | "input_image":
             if url := part.get("image_url"):
                 return Image(url["url"] if isinstance(url, dict) else url)
