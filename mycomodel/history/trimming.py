@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from mycomodel._util import json_text, media
 from mycomodel.content import Document, Image, source_of
@@ -73,10 +74,11 @@ def trim(
 ) -> list[Message]:
     """Keep the newest turns that fit in `max_tokens`.
 
-    The result starts on a user message, and no call is parted from its results. If the newest
-    turn alone is too large, its user message (the task) is kept with the newest rounds that
-    fit. `count_tokens` is given short runs of messages, each message once, and its answers are
-    added up.
+    The result starts on a user message, and no call is parted from its results. Neighbouring
+    user messages open one turn. If the newest turn alone is too large, its last user message (the
+    task) and its last round are kept; then, as far as they fit, its other user messages and its
+    other rounds, the newest first. `count_tokens` is given short runs of messages, each message
+    once, and its answers are added up.
 
     Raises:
         RequestTooLargeError: Not even the task and the last round fit.
@@ -86,26 +88,31 @@ def trim(
     starts, steps = _steps(history)
     asks = [n for n, step in enumerate(steps) if isinstance(step[0], UserMessage)]
     asks = [n for n in asks if _sets_task(steps[n][0])] or asks
-    task = asks[-1] if asks else None
+    last = len(steps) - 1
+    task = asks[-1] if asks else last
+    tokens = cache(lambda n: count_tokens(steps[n]))
 
-    used = 0 if task is None else count_tokens(steps[task])
-    first = len(steps)
-    for n in reversed(range(len(steps))):
-        if n != task:
-            used += count_tokens(steps[n])
-        if used > max_tokens:
-            break
-        first = n
-    if first == len(steps):
+    used = sum(map(tokens, {task, last}))
+    if used > max_tokens:
         raise RequestTooLargeError(
             f"nothing fits in {max_tokens} tokens: the least that can be kept takes {used}",
             message_index=len(history) - 1,
         )
-    if task is None:
-        return list(history[starts[first] :])
+    opening = task
+    while _goes_on_asking(steps, opening) and used + tokens(opening - 1) <= max_tokens:
+        opening -= 1
+        used += tokens(opening)
+    first = last
+    for n in reversed(range(last)):
+        if not opening <= n <= task and (used := used + tokens(n)) > max_tokens:
+            break
+        first = n
+
     if first > task:
-        return [*steps[task], *history[starts[first] :]]
-    return list(history[starts[next(n for n in asks if n >= first)] :])
+        return [*history[starts[opening] : starts[task + 1]], *history[starts[first] :]]
+    if asks:
+        first = next((n for n in asks if n >= first and not _goes_on_asking(steps, n)), opening)
+    return list(history[starts[first] :])
 
 
 def split(
@@ -117,18 +124,20 @@ def split(
 
     `recent` is the newest turns that fit in `keep_tokens`, and starts on a user message. If the
     newest turn alone is too large, it is that turn's newest rounds. No call is parted from its
-    results, and the last message or round is recent whatever its size. `count_tokens` is as for
-    `trim`.
+    results, nor a user message from its neighbours, and the last such group is recent whatever its
+    size. `count_tokens` is as for `trim`.
     """
     if not history:
         return [], []
     starts, steps = _steps(history)
-    first = len(steps) - 1
-    used = count_tokens(steps[first])
+    cuts = [n for n in range(len(steps)) if not _goes_on_asking(steps, n)]
+    first = cuts[-1]
+    used = sum(map(count_tokens, steps[first:]))
     while first and (used := used + count_tokens(steps[first - 1])) <= keep_tokens:
         first -= 1
     if first:
-        first = next((n for n in range(first, len(steps)) if _sets_task(steps[n][0])), first)
+        cuts = [n for n in cuts if n >= first]
+        first = next((n for n in cuts if _sets_task(steps[n][0])), cuts[0])
     return list(history[: starts[first]]), list(history[starts[first] :])
 
 
@@ -136,6 +145,11 @@ def _steps(history: Sequence[Message]) -> tuple[list[int], list[Sequence[Message
     """Where each step starts, and the steps: user messages, and assistant messages with results."""
     starts = [i for i, m in each_message(history) if not i or not isinstance(m, ToolResults)]
     return starts, [history[a:b] for a, b in zip(starts, [*starts[1:], len(history)], strict=True)]
+
+
+def _goes_on_asking(steps: Sequence[Sequence[Message]], n: int) -> bool:
+    """Whether a step is a user message after another, like a question after its document."""
+    return n > 0 and _sets_task(steps[n][0]) and _sets_task(steps[n - 1][0])
 
 
 def _sets_task(message: Message) -> bool:

@@ -1,3 +1,5 @@
+from itertools import dropwhile
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,6 +25,10 @@ ANY_MESSAGES = st.lists(
     max_size=6,
 )
 CALL = AssistantMessage([], [ToolUse("f", {})])
+
+
+def is_user(message):
+    return isinstance(message, UserMessage)
 
 
 def is_subsequence(some, every):
@@ -94,7 +100,10 @@ def test_trim_gives_a_valid_ending_within_the_budget(messages, share):
     validate(kept)
     assert estimate_tokens(kept) <= budget
     assert isinstance(kept[0], UserMessage)
-    assert kept[1:] == messages[len(messages) - len(kept) + 1 :]
+    rest = [*dropwhile(is_user, kept)]
+    assert rest == messages[len(messages) - len(rest) :]
+    opening = kept[: len(kept) - len(rest)]
+    assert any(messages[n : n + len(opening)] == opening for n in range(len(messages)))
     assert kept == messages or share < 1
 
 
@@ -161,8 +170,29 @@ def test_after_a_split_both_parts_can_be_sent(messages, share):
     validate([*old, UserMessage("Sum this up.")])
     validate([UserMessage("A summary."), *recent])
     is_last_step = all(isinstance(message, ToolResults) for message in recent[1:])
-    assert estimate_tokens(recent) <= budget or is_last_step
+    assert estimate_tokens(recent) <= budget or is_last_step or all(map(is_user, recent))
     assert not old or share < 1
+
+
+def test_trim_keeps_a_question_with_the_document_before_it():
+    asked, done = [UserMessage("A document."), UserMessage("Sum it up.")], AssistantMessage("Done.")
+    loop = [*asked, *rounds(5)]
+    assert trim([UserMessage("Old."), done, *loop], 7, len) == [*asked, *loop[-4:]]
+    assert trim([*asked, done, UserMessage("Next.")], 3, len) == [UserMessage("Next.")]
+
+
+def test_trim_keeps_the_question_alone_if_nothing_else_fits():
+    asked = [UserMessage("A document."), UserMessage("Sum it up.")]
+    assert trim(asked, 1, len) == asked[1:]
+    assert trim([*asked, *rounds(2)], 3, len) == [asked[1], *rounds(2)[-2:]]
+
+
+def test_split_never_cuts_between_user_messages():
+    asked, done = [UserMessage("A document."), UserMessage("Sum it up.")], AssistantMessage("Done.")
+    old, last = [UserMessage("Old."), done], UserMessage("Next.")
+    assert split([*old, *asked], 1, len) == (old, asked)
+    assert split([*asked, done, last], 3, len) == ([*asked, done], [last])
+    assert split([*asked, *rounds(1)], 3, len) == (asked, rounds(1))
 
 
 def test_split_cuts_before_a_user_message_or_else_between_rounds():
