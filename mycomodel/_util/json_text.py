@@ -10,6 +10,7 @@ import msgspec
 MAX_DEPTH = 200
 """The deepest nesting accepted in a tool input, a schema or a provider's own block."""
 _STEPS_SHOWN = 8
+_CONTAINERS = frozenset({dict, list})
 _ALWAYS_PLAIN = frozenset({str, int, bool, type(None)})
 
 
@@ -96,9 +97,10 @@ def decode(data: bytes | str) -> Any:
 def decode_checked(text: str) -> Any:
     """Like `decode`, but also raises for what `check` refuses: NaN, infinity and depth."""
     try:
-        if text.count("{") + text.count("[") <= MAX_DEPTH:
-            return _decoder.decode(text)  # It cannot be too deep, and msgspec refuses the rest.
-    except (msgspec.DecodeError, UnicodeError):
+        value = _decoder.decode(text)
+        if len(text) < 2 * MAX_DEPTH or not _is_too_deep(value):
+            return value  # msgspec refuses the other faults.
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         pass
     value = decode(text)
     check(value)
@@ -119,6 +121,20 @@ def check(value: object, arrays: tuple[type, ...] = (list, tuple)) -> None:
         what, *path = fault
         place = "".join(f"[{step!r}]" for step in reversed(path[-_STEPS_SHOWN:]))
         raise ValueError(f"{what} at {place}" if place else what)
+
+
+def _is_too_deep(parsed: Any) -> bool:
+    level = [parsed] if type(parsed) in _CONTAINERS else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for node in level
+            for child in (node.values() if type(node) is dict else node)
+            if type(child) in _CONTAINERS
+        ]
+        if not level:
+            return False
+    return True
 
 
 def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | None:
