@@ -1,7 +1,6 @@
 """What every protocol's reader shares: decoding frames into typed events, and finishing a reply."""
 
 import logging
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
@@ -16,6 +15,7 @@ from mycomodel.parts import ContentKind, TurnEnd
 from mycomodel.protocols.decoding.builder import PartBuilder
 from mycomodel.protocols.decoding.ending import NORMAL, Ending, Expectations, StopReasons, judge
 from mycomodel.protocols.decoding.logprobs import at_most
+from mycomodel.protocols.decoding.strays import check_text, is_heartbeat
 from mycomodel.protocols.decoding.usage import UsageTally
 from mycomodel.protocols.decoding.values import has_tag, may_carry_output, unsupported_output
 from mycomodel.protocols.encoding.options import ResolvedOptions
@@ -29,8 +29,6 @@ Event = TypeVar("Event")
 
 log = logging.getLogger("mycomodel")
 
-_HEARTBEAT = r"(?i)\W*+(ping|pong|keep.?alive|heartbeat|processing)?\W*+"
-_UNKNOWN_FIELD = r"([\w-]++:[^{}\[\]\n]*+(\n|\Z))+"
 _ANSWER_KINDS = (ContentKind.TEXT, ContentKind.IMAGE)
 
 
@@ -165,7 +163,7 @@ class Reader(ABC, Generic[Event]):
             raise unsupported_output(
                 f"an unknown event or block ({kind or name or 'with no type'})"
             )
-        if not (kind or name) or not re.fullmatch(_HEARTBEAT, str(kind or name)):
+        if not (kind or name) or not is_heartbeat(str(kind or name)):
             self.skipped = True
 
     def reopen(self) -> None:
@@ -212,7 +210,7 @@ class Reader(ABC, Generic[Event]):
         except ValueError as error:
             event, fault = None, str(error)
         if not isinstance(event, dict):
-            self._read_text(label, payload, event, fault)
+            self.skipped |= check_text(label, payload, event, fault, label in self.tags)
             return
         if shapes.holds_error(event):
             raise classify.in_stream(event)
@@ -222,25 +220,6 @@ class Reader(ABC, Generic[Event]):
             self.on_undecoded(event)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise MalformedResponseError(f"an event is malformed: {error}") from None
-
-    def _read_text(self, label: str, payload: bytes, value: object, fault: str) -> None:
-        """Take a payload that is not a JSON object."""
-        text = payload.decode(errors="replace").strip()
-        is_stray = label == STRAY.decode()
-        if (
-            shapes.has_error_word(label)
-            or shapes.holds_error(value)
-            or shapes.is_error_text(payload)
-        ):
-            raise classify.in_stream(text)
-        if is_stray and re.fullmatch(_UNKNOWN_FIELD, text):
-            self.skipped = True
-        elif is_stray and not re.fullmatch(_HEARTBEAT, text):
-            raise MalformedResponseError(f"the stream holds a broken line: {text[:200]}")
-        elif not is_stray and not (label and re.fullmatch(_HEARTBEAT, label)):
-            is_heartbeat = re.fullmatch(_HEARTBEAT, text) and not set(text) & set('{}[]"')
-            if not is_heartbeat or label in self.tags:
-                raise MalformedResponseError(f"an event is malformed: {fault}")
 
     def _ending(self) -> Ending:
         builder, options = self.builder, self.options

@@ -21,8 +21,10 @@ from mycomodel.protocols.decoding.values import (
     unsupported_output,
 )
 from mycomodel.protocols.failures import classify
+from mycomodel.protocols.responses.cuts import has_used_all_tokens
 from mycomodel.protocols.responses.hosted import HostedItem, is_hosted, require_none_for_the_client
 from mycomodel.protocols.responses.items import Item, ItemIndex
+from mycomodel.protocols.responses.layout import lay_out
 from mycomodel.tools import ProviderTool
 from mycomodel_wire import responses as wire
 
@@ -34,7 +36,6 @@ _KINDS: dict[type, ContentKind | None] = {
     wire.CallItem: None,
 }
 _UNFINISHED = ("in_progress", "incomplete", "failed", "cancelled")
-_LEAST_WINDOW = 2048
 
 
 @cache
@@ -261,24 +262,9 @@ class ResponsesReader(Reader[wire.Event]):
         self._reconcile(response.output or [])
         details = response.incomplete_details
         self.stops.append((details and details.reason) or status)
-        self.is_cut |= self._has_used_all_tokens()
+        if counted := self.usage.total():
+            self.is_cut |= has_used_all_tokens(counted, self.options, self.builder)
         self.terminated = True
-
-    def _has_used_all_tokens(self) -> bool:
-        """Local servers call a cut reply completed, so only its length gives it away."""
-        if not (usage := self.usage.total()):
-            return False
-        total, window = (
-            usage.input_tokens + usage.output_tokens,
-            self.options.spec.context_window_tokens,
-        )
-        if usage.output_tokens == self.options.output_limit:
-            return True
-        if self.options.dialect.reports_cuts or self.builder.calls:
-            return False
-        # A window that we were not told is nearly always a power of two.
-        fills_a_window = total == window or (total >= _LEAST_WINDOW and total.bit_count() == 1)
-        return fills_a_window and not self.builder.text().rstrip().endswith(tuple(".!?。！？`}"))  # noqa: RUF001
 
     def _reconcile(self, output: list[dict[str, Any]]) -> None:
         """Finish the items that the stream left open or never sent."""
@@ -319,40 +305,11 @@ class ResponsesReader(Reader[wire.Event]):
                     self.builder.complete_call(item.block, item.latest.arguments or "")
 
     def layout(self) -> list[Piece]:
-        pieces = [piece for item in self._items if (piece := self._piece(item))]
-        if any("encrypted_content" in piece.state for piece in pieces):
-            for piece in pieces:
-                if piece.kind == "call":  # It is part of what later reasoning is checked against.
-                    piece.state["status"] = "completed"
-        if self.options.dialect.signs_thinking:  # Claude, behind a gateway.
-            return [p for p in pieces if p.kind != "reasoning" or "encrypted_content" in p.state]
-        return pieces
+        return lay_out(self._items, self.builder, self.options.dialect)
 
     def is_bound(self, layout: list[Piece]) -> bool:
         is_claude = self.options.dialect.signs_thinking
         return is_claude and any(piece.kind == "reasoning" for piece in layout)
-
-    def _piece(self, item: Item | HostedItem) -> Piece | None:
-        if isinstance(item, HostedItem):
-            return item.piece()
-        block, state = item.block, dict[str, Any]()
-        match latest := item.latest:
-            case wire.MessageItem():
-                return self.builder.text_piece(
-                    block, {"phase": latest.phase} if latest.phase else {}
-                )
-            case wire.CallItem():
-                state = {"namespace": latest.namespace} if latest.namespace else {}
-                return Piece("call", block.refs, state=state)
-            case wire.ReasoningItem():
-                if item.is_done and latest.encrypted_content:  # An earlier copy may be partial.
-                    state["encrypted_content"] = latest.encrypted_content
-                if block.refs:
-                    state["content"] = list(block.refs)
-                refs = tuple(ref for summary in item.summaries.values() for ref in summary.refs)
-                # A summary by itself is of no use to the provider, and is refused.
-                return Piece("reasoning", refs, state=state) if state else None
-        return None
 
 
 def _described(raw: dict[str, Any]) -> wire.Item:
