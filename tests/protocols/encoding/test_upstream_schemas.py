@@ -84,7 +84,12 @@ def test_any_request_fits(protocol, messages, options, dialect, data):
     # After an answer, media that this server cannot read becomes a note.
     messages = [*messages, *ASK, myco.AssistantMessage("Yes?"), *ASK]
     messages = answered(model, messages, streams.reasoned_call(protocol))
-    validator(protocol).validate(without_overlays(protocol, sent(model, messages, **options)))
+    body = without_overlays(protocol, sent(model, messages, **options))
+    if (protocol, dialect) == (ANTHROPIC, "vertex"):  # Its URL names the model.
+        assert body.pop("anthropic_version").startswith("vertex-")
+        assert "model" not in body
+        body["model"] = model.config.model.api_id
+    validator(protocol).validate(body)
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
