@@ -36,6 +36,8 @@ BOUND = [
     Endpoint(MESSAGES, "anthropic", "claude-opus-5-5", Mode.ADAPTIVE),
     Endpoint(MESSAGES, "anthropic", "claude-sonnet-5-5", Mode.NONE),
     Endpoint(MESSAGES, "azure", "claude-fable-5-1", Mode.ADAPTIVE),
+    Endpoint(MESSAGES, "vertex", "claude-opus-5-5", Mode.ADAPTIVE),
+    Endpoint(MESSAGES, "bedrock", "anthropic.claude-opus-5-5", Mode.ADAPTIVE),
     Endpoint(CHAT, "openrouter", "anthropic/claude-opus-5.5"),
     Endpoint(CONVERSE, "bedrock", "global.anthropic.claude-opus-5-5"),
 ]
