@@ -16,7 +16,7 @@ from mycomodel.protocols.decoding.values import (
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify
+from mycomodel.protocols.failures import classify, shapes
 from mycomodel_wire import converse as wire
 
 
@@ -37,6 +37,8 @@ class ConverseReader(Reader[wire.Event]):
         if name == b"contentBlockDelta":
             if not (event.delta and self._on_delta(index, event.delta)):
                 self._refuse_unknown("delta")
+        elif event.delta or (event.start and name != b"contentBlockStart"):
+            raise unsupported_output(f"content in a {name.decode(errors='replace')[:100]} event")
         elif name == b"contentBlockStart":
             if not (event.start and self._on_start(index, event.start)):
                 self._refuse_unknown("start")
@@ -46,14 +48,16 @@ class ConverseReader(Reader[wire.Event]):
             if self._blocks.slots:
                 raise MalformedResponseError("a second message began inside the first")
         elif name == b"messageStop":
+            self._require_no_error()
             self._on_stop(event)
         elif name == b"metadata":
+            self._require_no_error()
             self._on_metadata(event)
         elif name.endswith(b"Exception"):
-            fields = self.parse(self.frame[1])
+            fields = self.untyped_event()
             raise classify.in_stream({**fields, "type": name.decode()})
         else:
-            self.skip(self.parse(self.frame[1]))
+            self.skip(self.untyped_event())
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if not isinstance(body.get("output"), dict):
@@ -159,10 +163,14 @@ class ConverseReader(Reader[wire.Event]):
         self._blocks.add_bytes(self._blocks.content(index, Kind.IMAGE), image.source.bytes)
 
     def _refuse_unknown(self, field: str) -> None:
-        event = self.parse(self.frame[1])
+        event = self.untyped_event()
         if not isinstance(event.get(field), dict):
             raise MalformedResponseError(f"an event is malformed: it has no {field}")
         _refuse_members(event[field])
+
+    def _require_no_error(self) -> None:
+        if shapes.holds_error(event := self.untyped_event()):
+            raise classify.in_stream(event)
 
     def _on_stop(self, event: wire.Event | wire.Reply) -> None:
         if not event.stopReason:

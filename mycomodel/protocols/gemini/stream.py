@@ -4,6 +4,7 @@ Each chunk has the shape of a whole reply, and none is terminal. So a reply is w
 body ends after a finish reason that no further output followed.
 """
 
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -18,7 +19,7 @@ from mycomodel.protocols.decoding.values import (
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify
+from mycomodel.protocols.failures import classify, shapes
 from mycomodel.protocols.gemini.calls import Calls
 from mycomodel.protocols.gemini.citations import Sources
 from mycomodel.protocols.gemini.layout import Hidden, Item, Shown, TextRun, lay_out
@@ -40,6 +41,7 @@ STOP_REASONS = (
 
 _HOSTED = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
 _UNSUPPORTED = ("fileData", "audioTranscription", "functionResponse")
+_data_besides_text = attrgetter("functionCall", "inlineData", *_HOSTED, *_UNSUPPORTED)
 
 
 def is_reply(body: dict[str, Any]) -> bool:
@@ -82,8 +84,10 @@ class GeminiReader(Reader[wire.Chunk]):
                 raise MalformedResponseError(
                     "the reply has several candidates, but one was asked for"
                 )
+        if self.stops and shapes.holds_error(event := self.untyped_event()):
+            raise classify.in_stream(event)
         if self._lacks_something:
-            check_unknown_fields(self.parse(self.frame[1]), self.skip)
+            check_unknown_fields(self.untyped_event(), self.skip)
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if not is_reply(body):
@@ -122,7 +126,7 @@ class GeminiReader(Reader[wire.Chunk]):
         if not parts:
             self._lacks_something = True
         for part in parts or ():
-            if part.text and not (part.functionCall or part.inlineData):
+            if part.text and not any(_data_besides_text(part)):
                 self._on_text(part.text, part)
             else:
                 self._on_other_part(part)
@@ -166,6 +170,8 @@ class GeminiReader(Reader[wire.Chunk]):
 
     def _on_other_part(self, part: wire.ReplyPart) -> None:
         signature = part.thoughtSignature
+        if sum(map(bool, _data_besides_text(part))) > 1:
+            raise unsupported_output("a part with several kinds of data")
         if part.text:
             self._on_text(part.text, wire.ReplyPart(thought=part.thought))
         if part.functionCall:

@@ -11,6 +11,7 @@ from mycomodel.protocols.decoding.logprobs import read_logprobs
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.decoding.values import (
     may_carry_output,
+    require_arguments_in,
     require_storable,
     unsupported_output,
 )
@@ -35,7 +36,7 @@ class OllamaReader(Reader[wire.Chunk]):
             raise classify.in_stream(chunk.error)
         if not builder.started:
             builder.model = chunk.model or builder.model
-        if chunk.done or not (delta and (delta.content or delta.thinking)):
+        if chunk.done or not (delta and (delta.content or delta.thinking)) or delta.tool_calls:
             self._inspect(chunk)
         if delta:
             if delta.thinking:
@@ -71,7 +72,7 @@ class OllamaReader(Reader[wire.Chunk]):
 
     def _inspect(self, chunk: wire.Chunk) -> None:
         """Look at the fields that `Chunk` lacks. Any object decodes as one, an error too."""
-        raw = self.parse(self.frame[1])
+        raw = self.untyped_event()
         if shapes.holds_error(raw):
             raise classify.in_stream(raw)
         if chunk.done is None and chunk.message is None:
@@ -81,6 +82,10 @@ class OllamaReader(Reader[wire.Chunk]):
         if chunk.done:
             self._on_end(chunk.done_reason, others)
         delta = raw["message"] if chunk.message else {}
+        for call in delta["tool_calls"] if chunk.message and chunk.message.tool_calls else ():
+            require_arguments_in("arguments", call["function"])
+            if not call["function"].get("arguments"):
+                require_arguments_in(None, call)
         unread = others | {k: v for k, v in delta.items() if k not in _READ_IN_DELTA}
         if names := [name for name, value in unread.items() if may_carry_output({name: value})]:
             raise unsupported_output(f"text in an unknown field ({', '.join(names)})")

@@ -193,3 +193,19 @@ def test_nothing_is_emitted_before_real_output():
     opening = event_frame({"messageStart": {"role": "assistant"}}) + event_frame(delta(text=""))
     [failure] = decode(opening)
     assert failure.retryable
+
+
+@pytest.mark.parametrize("name", ["contentBlockStop", "metadata", "messageStart"])
+@pytest.mark.parametrize("event", [delta(text=" not"), start(1, toolUse={"name": "f"})])
+def test_content_in_an_event_of_another_name_fails_the_reply(name, event):
+    [fields] = event.values()
+    failure = result_of(stream({name: fields}, delta(text="Go")))
+    assert isinstance(failure, myco.MalformedResponseError)
+    assert name in str(failure)
+
+
+def test_an_error_in_a_closing_event_fails_the_reply():
+    text, error = delta(text="Go"), {"error": {"message": "Oops"}}
+    stopped = {"messageStop": {"stopReason": "end_turn", **error}}
+    for body in (stream(text, stopped), stream(text, **error)):
+        assert "Oops" in str(result_of(body))

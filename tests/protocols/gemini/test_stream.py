@@ -203,3 +203,16 @@ def test_a_citation_across_blocks_is_divided_among_them():
     grounding = {"groundingChunks": sources("a"), "groundingSupports": [support(3, 8, "ab cd", 0)]}
     output = read(stream("é ab", CODE, " cd.", groundingMetadata=grounding))
     assert cited(output) == [("a", "ab"), ("a", " cd")]
+
+
+@pytest.mark.parametrize("error", [{"errors": ["Oops"]}, {"base_resp": {"status_code": 1000}}])
+def test_an_error_on_the_last_chunk_fails_the_reply(error):
+    failure = read(sse(chunk("Do"), chunk(" go", finishReason="STOP") | error))
+    assert isinstance(failure, myco.ExecutionError)
+
+
+def test_a_part_with_text_and_other_data_loses_neither():
+    code = {"executableCode": {"language": "PYTHON", "code": "1"}}
+    assert sent_back(read(stream({"text": "So", **code}, "Done")))[:2] == [{"text": "So"}, code]
+    for part in ({"text": "So", "fileData": {"fileUri": "gs://a"}}, call() | code):
+        assert isinstance(read(stream(part)), MalformedResponseError)
