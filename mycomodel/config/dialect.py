@@ -1,6 +1,7 @@
 """How a server or a model departs from its protocol. Translators never ask who the provider is."""
 
-from typing import Any, Literal, Self
+from functools import lru_cache
+from typing import Any, Literal
 
 from msgspec import UNSET, Struct, ValidationError, convert
 from msgspec.structs import force_setattr, replace
@@ -127,14 +128,20 @@ class Dialect(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
         except ValueError:
             raise ValueError(f"Dialect.{field} cannot be sent in a request's headers") from None
 
-    def __or__(self, changes: "Dialect") -> Self:
+    def __or__(self, changes: "Dialect") -> "Dialect":
         """This dialect with the fields that `changes` gives."""
-        return replace(self, **changes.given())
+        return _merged(self, changes)
 
     def given(self) -> dict[str, Any]:
         """The fields that were given, by name."""
         values = ((name, getattr(self, name)) for name in self.__struct_fields__)
         return {name: value for name, value in values if value is not UNSET}
+
+
+@lru_cache(maxsize=256)
+def _merged(dialect: Dialect, changes: Dialect) -> Dialect:
+    """Remembered, since checking every field is most of the cost of making a model."""
+    return replace(dialect, **changes.given())
 
 
 def _tells_calls_apart(call_id: str) -> bool:

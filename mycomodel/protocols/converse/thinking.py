@@ -7,7 +7,6 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from mycomodel.config import Effort, ThinkingMode
-from mycomodel.protocols.anthropic import DRIVER as MESSAGES
 from mycomodel.protocols.converse.models import family, unsupported
 from mycomodel.protocols.converse.turns import arrange_turns
 from mycomodel.protocols.encoding.model_limits import check_sampling
@@ -57,6 +56,8 @@ def _default_limit(options: ResolvedOptions) -> int:
 
 def _claude_fields(options: ResolvedOptions, turns: Sequence[Turn], limit: int) -> dict[str, Any]:
     """The thinking fields of the Messages request that Bedrock passes on."""
+    from mycomodel.protocols.anthropic import DRIVER as MESSAGES  # Only Claude needs it.
+
     rules, dialect = MESSAGES.rules, options.dialect
     thinks = options.spec.thinking is not ThinkingMode.NONE
     mode = dialect.thinking_mode if thinks else ThinkingMode.NONE
