@@ -23,6 +23,7 @@ from mycomodel.model import Model, new
 from mycomodel.protocols.endpoint import split_url
 from mycomodel.protocols.registry import driver_for
 from mycomodel.providers.clouds import CLOUDS, Wanted, checked_place
+from mycomodel.providers.names import parse_name
 from mycomodel.providers.resolution import dialect_of
 from mycomodel.providers.table import GENERIC, PROVIDERS, Provider
 
@@ -160,14 +161,22 @@ def _completed(config: GenerativeModelConfig, given: dict[str, Any]) -> Generati
     """Fill in the window, and the mode that takes an effort, unless they were given."""
     spec, backend, dialect = config.model, config.backend_config, dialect_of(config)
     mode = spec.thinking if "thinking" in given else ThinkingMode.EFFORT
-    if "thinking" not in given and mode not in driver_for(spec.protocol).rules.thinking_modes:
-        mode = dialect.thinking_mode
+    if "thinking" not in given:
+        if mode not in driver_for(spec.protocol).rules.thinking_modes:
+            mode = dialect.thinking_mode
         # With no effort given, the model is to do as it would unasked.
-        if backend.effort is None and not dialect.thinks_unasked:
+        if backend.effort is None and _asks_to_think(spec, mode) and not dialect.thinks_unasked:
             backend = replace(backend, effort=Effort.OFF)
     window = given.get("context_window_tokens", dialect.context_window_tokens)
     spec = replace(spec, thinking=mode, context_window_tokens=window)
     return replace(config, model=spec, backend_config=backend)
+
+
+def _asks_to_think(spec: ModelSpec, mode: ThinkingMode) -> bool:
+    """Whether the mode alone switches thinking on. Converse gives Claude that of Messages."""
+    if spec.protocol is Protocol.BEDROCK_CONVERSE:
+        return parse_name(spec.base_model or spec.api_id).family == "claude"
+    return mode is not ThinkingMode.EFFORT
 
 
 def _picked(given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:

@@ -214,3 +214,19 @@ def test_what_claude_takes_on_bedrock():
 
     assert capabilities("global.anthropic.claude-opus-5-5").structured_output
     assert capabilities("us.anthropic.claude-3-7-sonnet-20250219-v1:0").max_output_tokens == 64_000
+
+
+@pytest.mark.parametrize(
+    ("api_id", "settings", "thinking"),
+    [
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", {"temperature": 0}, None),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", {"effort": "low"}, "enabled"),
+        ("us.anthropic.claude-sonnet-4-6", {"temperature": 0}, None),
+        ("us.anthropic.claude-opus-4-7", {}, None),
+        ("profile", {"base_model": "claude-opus-4-7"}, None),
+        ("us.anthropic.claude-sonnet-5", {}, "adaptive"),
+    ],
+)
+def test_without_an_effort_claude_on_converse_does_as_it_would_unasked(api_id, settings, thinking):
+    body = json.loads(request_of("bedrock", api_id, **PARIS, **settings).body)
+    assert body.get("additionalModelRequestFields", {}).get("thinking", {}).get("type") == thinking
