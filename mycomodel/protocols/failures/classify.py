@@ -74,7 +74,7 @@ def _classify(
         kind is errors.RateLimitError
         or cause_status in (408, 409)
         or cause_status >= 500
-        or evidence.shows(phrases.PASSING)
+        or (status == 424 and evidence.shows(phrases.PASSING))
     )
     if may_pass and (advice := headers.get("x-should-retry", "").lower()) in ("true", "false"):
         retryable = advice == "true"

@@ -116,8 +116,11 @@ LASTING = Cause(
         r"invalid json schema in format",
     )
 )
-# Bedrock answers 424 to this.
-PASSING = Cause(codes=(r"modelstreamerror(exception)?",))
+# Bedrock answers 424 to these.
+PASSING = Cause(
+    codes=(r"modelstreamerror(exception)?",),
+    phrases=(r"system encountered an unexpected error during processing",),
+)
 
 # From here on, an error quotes the request or the model's output.
 ECHO = r"input_value=|['\"](?:input|description)['\"]:|raw='|at pos \d+:"

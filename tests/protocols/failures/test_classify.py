@@ -10,6 +10,7 @@ from mycomodel.protocols.failures.classify import from_status, in_stream
 Other, TooLarge, Quota = myco.ExecutionError, myco.RequestTooLargeError, myco.QuotaError
 Auth, Rate, Replay = myco.AuthenticationError, myco.RateLimitError, myco.ReplayRefusedError
 Refusal = myco.RefusalError
+UNEXPECTED = "The system encountered an unexpected error during processing. Try your request again."
 
 
 def failure(status, message="no luck", **fields):
@@ -137,10 +138,12 @@ def test_an_echoed_name_does_not_hide_an_overflow():
         ("ModelStreamError", 424, {}, (Other, True)),
         ("ModelStreamError", 424, {"originalMessage": "prompt is too long"}, (TooLarge, False)),
         ("ModelError", 424, {}, (Other, False)),
+        ("ModelError", 424, {"message": UNEXPECTED}, (Other, True)),
         ("ModelError", 424, {"originalStatusCode": 400}, (Other, False)),
         ("ModelError", 424, {"originalStatusCode": 429}, (Rate, True)),
         ("ModelError", 424, {"originalStatusCode": 503}, (Other, True)),
         ("Validation", 400, {}, (Other, False)),
+        ("Validation", 400, {"message": UNEXPECTED}, (Other, False)),
         ("Validation", 400, {"message": "Input Tokens Exceeded"}, (TooLarge, False)),
         ("ServiceQuotaExceeded", 400, {}, (Quota, False)),
         ("AccessDenied", 403, {}, (Auth, False)),
