@@ -27,7 +27,7 @@ OVERFLOW = Cause(
         r"exceeds (the )?(context (window|length)|available context size|maximum context)",
         r"exceeds the maximum allowed input length",
         r"tokens exceed the configured limit",
-        r"input tokens exceeded",
+        r"input tokens exceeded|too many input tokens\. max input tokens",
         r"exceed context limit",
         r"maximum (context|prompt) length",
         r"context length is only",
@@ -54,7 +54,7 @@ TOO_MANY_BYTES = Cause(
     ),
     phrases=(
         r"\bimage (dimensions )?exceeds?|too many images",
-        r"payload size exceeds the limit",
+        r"payload size exceeds the limit|too many total text bytes",
         r"\.(output|content|text|image_url)': string too long",
     ),
 )

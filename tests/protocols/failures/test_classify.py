@@ -58,6 +58,8 @@ def test_a_code_that_lasts(status, code, kind):
         (400, "Cannot truncate prompt with n_keep (9100) >= n_ctx (4096)", TooLarge),
         (400, "Request payload size exceeds the limit: 20971520 bytes.", TooLarge),
         (413, "Prompt is too long", TooLarge),
+        (400, "Too many input tokens. Max input tokens: 8192, request input token", TooLarge),
+        (400, "too many total text bytes: 17929476 > 16000000", TooLarge),
         (400, "Corrupted thought signature.", Replay),
         (400, "Invalid thought signature", Replay),
         (400, "Unable to submit request because Thought signature is not valid", Replay),
