@@ -7,7 +7,7 @@ import pytest
 
 import mycomodel as myco
 from tests.auth.support import static_session
-from tests.support import ANTHROPIC, ASK, COMPLETIONS, RESPONSES, codec
+from tests.support import ANTHROPIC, ASK, COMPLETIONS, RESPONSES, codec, outcome
 
 RUNTIME = "https://bedrock-runtime.eu-west-3.amazonaws.com"
 MANTLE = "https://bedrock-mantle.eu-west-3.api.aws"
@@ -230,3 +230,15 @@ def test_what_claude_takes_on_bedrock():
 def test_without_an_effort_claude_on_converse_does_as_it_would_unasked(api_id, settings, thinking):
     body = json.loads(request_of("bedrock", api_id, **PARIS, **settings).body)
     assert body.get("additionalModelRequestFields", {}).get("thinking", {}).get("type") == thinking
+
+
+@pytest.mark.parametrize("make", [myco.Codec.request, myco.Codec.count_request])
+@pytest.mark.parametrize("protocol", ["bedrock-converse", ANTHROPIC, RESPONSES])
+def test_a_path_that_bedrock_lacks_is_not_retried_though_it_answers_200(protocol, make):
+    unknown = {"__type": "com.amazon.coral.service#UnknownOperationException"}
+    model = myco.connect("bedrock", CLAUDE, protocol=protocol, auth_token="k", **PARIS)
+    decoder = make(myco.Codec(model.config), ASK).decoder(200, {"content-type": "application/json"})
+    body = json.dumps({"Output": unknown, "Version": "1.0"}).encode()
+    error = outcome(decoder.feed(body) + decoder.end())
+    assert (error.code, error.retryable) == ("UnknownOperationException", False)
+    assert "check base_url" in str(error)

@@ -16,7 +16,7 @@ _NOT_CODES = ("", "0", "200", "error", "failed")
 _INNER_FIELDS = (
     *("error", "errors", "err", "message", "msg", "detail", "details", "metadata", "raw"),
     *("innererror", "base_resp", "status_msg", "error_message", "errorMessage", "exception"),
-    *("Message", "originalMessage", "error_description", "violations"),
+    *("Message", "originalMessage", "error_description", "violations", "Output"),
 )
 _BARE_NAME = r"[A-Za-z]{1,40}(_[A-Za-z]{1,40}){1,8}"
 _TITLE = re.compile(r"<title>([^<]{1,200})", re.IGNORECASE)

@@ -157,7 +157,7 @@ STATUS_OF_CODE = {
     r"authentication|unauthenticated|invalid_api_key": 401,
     r"billing_error": 402,
     r"permission|accessdenied|unrecognizedclient|expiredtoken|invalidsignature": 403,
-    r"not_?found": 404,
+    r"not_?found|unknownoperation": 404,
     r"request_too_large": 413,
     r"server_error|api_error|internal": 500,
     r"invalid|bad.?request": 400,

@@ -22,10 +22,12 @@ def holds_error(body: Any) -> bool:
     if not isinstance(body, dict):
         return False
     status = body.get("base_resp")  # MiniMax.
+    output = body.get("Output")  # AWS, for a path that it does not serve.
     if (
         body.get("error")
         or body.get("errors")
         or (type(status) is dict and status.get("status_code"))
+        or (type(output) is dict and output.get("__type"))
     ):
         return True
     return "error" in (body.get("type"), body.get("object"))
