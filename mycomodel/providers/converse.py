@@ -138,7 +138,8 @@ def _anthropic(model: ModelId) -> Family:
 
 def _amazon(model: ModelId) -> Family:
     if model.name.startswith("titan"):
-        return Family(max_output_tokens=3072, takes_tools=False, takes_system_prompt=False)
+        # Premier's documented limit is 3,072, but Converse refuses more than 3,000.
+        return Family(max_output_tokens=3000, takes_tools=False, takes_system_prompt=False)
     if not model.name.startswith("nova"):
         return Family()
     nova = Family(

@@ -51,7 +51,8 @@ def _default_limit(options: ResolvedOptions) -> int:
         limit = _LIMIT
     dialect = options.dialect
     fallback = None if dialect.caps_output else family(options).max_output_tokens
-    return min(filter(None, (limit, dialect.max_output_tokens, fallback)))
+    half_window = (dialect.context_window_tokens or 0) // 2  # The prompt needs room too.
+    return min(filter(None, (limit, dialect.max_output_tokens, fallback, half_window)))
 
 
 def _claude_fields(options: ResolvedOptions, turns: Sequence[Turn], limit: int) -> dict[str, Any]:

@@ -78,6 +78,14 @@ def test_the_default_limit_leaves_room_in_the_rate_limit(api_id):
     assert body_of(api_id, max_output_tokens=2000)["inferenceConfig"]["maxTokens"] == 2000
 
 
+@pytest.mark.parametrize(
+    ("api_id", "limit"),
+    [("amazon.titan-text-premier-v1:0", 3000), ("writer.palmyra-vision-7b", 2048)],
+)
+def test_the_default_limit_fits_a_small_model(api_id, limit):
+    assert body_of(api_id)["inferenceConfig"]["maxTokens"] == limit
+
+
 def test_the_budget_fits_a_limit_from_extra_body():
     extra = {"inferenceConfig": {"maxTokens": 2000}, "additionalModelRequestFields": {"a": 1}}
     body = json.loads(codec(BUDGET_CLAUDE).request(ASK, extra_body=extra).body)
