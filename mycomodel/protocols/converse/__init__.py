@@ -14,7 +14,7 @@ from mycomodel.protocols.driver import Body, Counting, Driver, Route
 from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions
 from mycomodel.protocols.framing.aws_event_stream import AWS_EVENT_STREAM
 from mycomodel.protocols.paths import model_segment
-from mycomodel.providers.converse import without_geo
+from mycomodel.providers.converse import parse_model_id, without_geo
 from mycomodel_wire import converse as wire
 
 _COUNTED = ("messages", "system", "toolConfig")
@@ -31,7 +31,9 @@ def _generate_path(base: str, options: ResolvedOptions) -> str:
 
 def _count_path(base: str, options: ResolvedOptions) -> str:
     # Only a foundation model counts tokens; an inference profile does not.
-    return _path(base, without_geo(options.spec.base_model or options.spec.api_id), "count-tokens")
+    spec = options.spec
+    model_id = spec.api_id if parse_model_id(spec.api_id).vendor else spec.base_model or spec.api_id
+    return _path(base, without_geo(model_id), "count-tokens")
 
 
 def _count_envelope(body: Body, _: ResolvedOptions) -> Body:

@@ -272,3 +272,11 @@ def test_tokens_are_counted_by_the_foundation_model():
     assert request.url.endswith("/model/anthropic.claude-sonnet-4-5-20250929-v1%3A0/count-tokens")
     counted = json.loads(request.body)["input"]["converse"]
     assert counted.keys() == {"messages", "system", "toolConfig"}
+
+
+@pytest.mark.parametrize(
+    ("api_id", "base_model"), [(BUDGET_CLAUDE, "claude-sonnet-4-5"), (PROFILE, BUDGET_CLAUDE)]
+)
+def test_base_model_is_counted_by_only_if_the_id_hides_the_model(api_id, base_model):
+    request = codec(api_id, base_model=base_model).count_request(ASK)
+    assert request.url == codec(BUDGET_CLAUDE).count_request(ASK).url
