@@ -98,8 +98,8 @@ def _refused_options(model: ModelId, family: Family) -> Iterator[str]:
         yield "tools"
     if family.thinking_field == "reasoning":
         yield from ("temperature", "top_p")
-    takes_stops = model.vendor in ("", "ai21", "amazon", "anthropic", "cohere", "meta", "writer")
-    if not (takes_stops or model.name.startswith((*_OLD_MISTRAL, "r1"))):
+    takes_stops = model.vendor in ("", "ai21", "amazon", "anthropic", "cohere", "meta")
+    if not (takes_stops or model.name.startswith((*_OLD_MISTRAL, "r1", "palmyra-x"))):
         yield "stop_sequences"
 
 
@@ -246,5 +246,6 @@ _BY_VENDOR: dict[str, Callable[[ModelId], Family]] = {
     "moonshot": _moonshot,
     "moonshotai": _moonshot,
     **dict.fromkeys(("google", "minimax", "nvidia"), lambda _: _open_model(8000)),
+    "writer": lambda model: Family(takes_tools=not model.name.startswith("palmyra-vision")),
     "cohere": lambda _: Family(dialect=_NOT_FORCED, max_output_tokens=4000),
 }

@@ -110,6 +110,8 @@ def test_the_budget_fits_a_limit_from_extra_body():
         (GPT, {"temperature": 0.5}, "no temperature"),
         (GPT, {"stop_sequences": ["x"]}, "no stop_sequences"),
         (TITAN, {"tools": [WEATHER]}, "no tools"),
+        ("writer.palmyra-vision-7b", {"tools": [WEATHER]}, "no tools"),
+        ("writer.palmyra-vision-7b", {"stop_sequences": ["x"]}, "no stop_sequences"),
         (LLAMA, {"tools": [WEATHER], "tool_choice": "required"}, "cannot force"),
         (CLAUDE, {"tools": [WEATHER], "tool_choice": "required"}, "cannot force"),
         (BUDGET_CLAUDE, {"tools": [WEATHER], "tool_choice": "required"}, "cannot force"),
