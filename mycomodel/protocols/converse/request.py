@@ -75,8 +75,8 @@ def _inference_config(
     for name, value in (("temperature", options.temperature), ("top_p", options.top_p)):
         if value is not UNSET and not 0 <= value <= 1:
             raise GenerateError(f"{name} must be from 0 to 1 over {options.spec.protocol}")
-    if "" in (options.stop_sequences or ()):
-        raise GenerateError("stop_sequences holds an empty string")
+    if not all(map(str.strip, options.stop_sequences or ())):
+        raise GenerateError("stop_sequences holds an empty or blank string, which Bedrock refuses")
     return wire.InferenceConfig(
         maxTokens=max_tokens,
         temperature=options.temperature,
