@@ -45,6 +45,8 @@ class Dialect(Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
     sampling: Literal["always", "without_thinking", "never"] = _NOT_GIVEN
     """When `temperature` and `top_p` have an effect."""
     temperature_excludes_top_p: bool = _NOT_GIVEN
+    least_top_p: float = _NOT_GIVEN
+    """The lowest `top_p` that is accepted while sampling has no effect."""
     structured_output: Literal["native", "grammar", "json_mode", "none"] = _NOT_GIVEN
     """How an output schema is kept to. A grammar and JSON mode also need it in the prompt."""
     efforts: tuple[Effort, ...] | None = _NOT_GIVEN

@@ -42,6 +42,8 @@ def _claude(fields: Fields, model: Deployment) -> None:
     is_frontier = not name.line.isdisjoint({"fable", "mythos"})
     if name.since(5, 1) if is_frontier else name.since(5, 5) and "haiku" not in name.line:
         fields["forces_tools"] = False
+    if name.since(4, 7):
+        fields["least_top_p"] = 0.99
     if name.since(5, 6):
         fields["efforts"] = _without(Effort.OFF, fields["efforts"])
         fields["thinking_off"] = None
@@ -84,6 +86,7 @@ def _claude_limits(fields: Fields, name: ModelName) -> None:
 
 def _gpt(fields: Fields, model: Deployment) -> None:
     name = model.name
+    fields["least_top_p"] = 1.0
     if name.family == "gpt" and name.since(6, 2):
         fields["prompt_place"] = "developer"  # Its `instructions` are never cached.
     if model.protocol in _OPENAI_PROTOCOLS and model.provider in (GENERIC, "openrouter", "bedrock"):

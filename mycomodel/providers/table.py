@@ -55,6 +55,7 @@ COMPATIBLE = Dialect(
     forces_tools_when_off=False,
     sampling="always",
     temperature_excludes_top_p=False,
+    least_top_p=0.95,
     structured_output="native",
     efforts=None,
     thinking_off=None,

@@ -238,6 +238,8 @@ def test_the_model_sees_the_output_schema(provider, form, is_in_prompt):
         ("anthropic", "claude-opus-4-6", {}, {"temperature": 0, "top_p": 0.5}, "leave one out"),
         ("anthropic", "claude-opus-4-7", {"thinking": "budget"}, {}, "ThinkingMode.ADAPTIVE"),
         ("anthropic", "claude-haiku-4-5", {"thinking": "adaptive"}, {}, "ThinkingMode.BUDGET"),
+        ("anthropic", "claude-opus-4-7", {}, {"top_p": 0.95}, "leave the option out"),
+        ("openai", "gpt-6-sol", {}, {"top_p": 0.95}, "effort OFF"),
         ("openai", "gpt-6-sol", {}, {"temperature": 0}, "effort OFF"),
         ("openai", "gpt-6-astra", {}, {"top_p": 0.5, "effort": "off"}, "leave the option out"),
         ("openai", "gpt-6-astra", {"protocol": COMPLETIONS}, {"tools": [WEATHER]}, "responses"),
@@ -268,6 +270,18 @@ async def test_a_refusal_names_the_model_and_a_remedy(provider, api_id, settings
 )
 def test_sampling_is_sent_while_the_model_does_not_think(provider, api_id, effort):
     assert body_of(connect(provider, api_id), temperature=0, effort=effort)["temperature"] == 0
+
+
+@pytest.mark.parametrize(
+    ("provider", "api_id", "top_p"),
+    [
+        ("anthropic", "claude-opus-4-6", 0.95),
+        ("anthropic", "claude-opus-5", 1),
+        ("kimi", "kimi-k3", 0.95),
+    ],
+)
+def test_a_top_p_that_a_thinking_model_accepts_is_sent(provider, api_id, top_p):
+    assert body_of(connect(provider, api_id), top_p=top_p, effort="low")["top_p"] == top_p
 
 
 def test_kimi_k3_is_forced_by_offering_one_tool():

@@ -9,9 +9,6 @@ from mycomodel.config import Dialect, Protocol, ThinkingMode
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.encoding.thinking import ThinkingPlan
 
-_NEUTRAL_TOP_P = 0.95
-"""From here up, the models that fix their sampling still accept it."""
-
 
 def check_forced_call(thinking: ThinkingPlan, dialect: Dialect) -> None:
     if dialect.forces_tools or (dialect.forces_tools_when_off and thinking.off_switch):
@@ -36,7 +33,7 @@ def check_sampling(
         raise GenerateError("this model takes temperature or top_p, not both; leave one out")
     if temperature is not UNSET and temperature != 1:
         name = "temperature"
-    elif top_p is not UNSET and top_p < _NEUTRAL_TOP_P:
+    elif top_p is not UNSET and top_p < dialect.least_top_p:
         name = "top_p"
     else:
         return
