@@ -49,6 +49,7 @@ def adapt_tool_schema(encoded: bytes, rules: SchemaRules) -> tuple[Schema, str]:
 
 
 def _adapt(schema: Schema, rules: SchemaRules, size: int) -> tuple[Schema, str]:
+    schema = _without_blanks(schema)
     is_lenient = rules.style == "any" and not rules.is_anthropic
     refused = _NOT_AT_OPENAI_ROOT if rules.style == "openai" else UNIONS
     is_outdated = not is_lenient and _in_current_draft(schema) != schema
@@ -92,9 +93,17 @@ def _everywhere(node: Schema, change: Callable[[Schema], Schema]) -> Schema:
     return visit(node)
 
 
-def _in_current_draft(node: Schema) -> Schema:
-    """Respell what older drafts allow, and drop the nulls that servers write for "not given"."""
+def _without_blanks(node: Schema) -> Schema:
+    """Mend what no draft allows: a null for "not given", and PHP's `[]` for an empty object."""
     node = {key: v for key, v in node.items() if v is not None or key not in _NEVER_NULL}
+    if node.get("properties") == []:
+        node["properties"] = {}
+    return map_subschemas(node, _without_blanks)
+
+
+def _in_current_draft(node: Schema) -> Schema:
+    """Respell what older drafts allow."""
+    node = dict(node)
     if isinstance(node.get("items"), list):
         if positions := node.pop("items"):
             node["prefixItems"] = positions

@@ -249,6 +249,14 @@ def test_older_drafts_and_nulls_are_respelled(send, route, field, fits, misfits)
     assert [Draft202012Validator(schema).is_valid({"x": x}) for x in (fits, misfits)] == [1, 0]
 
 
+@each_route
+def test_blanks_that_no_draft_allows_are_mended_everywhere(send, route):
+    blank = {"type": "object", "properties": [], "required": None}
+    mended = {"type": "object", "properties": {}}
+    assert send(route, blank)[1] == mended
+    assert send(route, object_of(a=blank))[1] == object_of(a=mended)
+
+
 def test_ollama_gets_only_keywords_that_it_passes_on(send):
     name = {"$ref": "#/$defs/Name"}
     schema = object_of(
