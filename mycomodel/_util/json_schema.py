@@ -70,6 +70,13 @@ def inline(root: Mapping[str, Any], repeats: int = 0, missing: Schema | None = N
     return Inlined(schema, frozenset(recursive))
 
 
+def has_broken_pointer(root: Mapping[str, Any]) -> bool:
+    """Whether a `$ref` in use points to a place that the schema does not have."""
+    missing: Schema = {}
+    targets, _ = _find_definitions(root, missing)
+    return any(target is missing and ref.startswith("#/") for ref, target in targets.items())
+
+
 class Names:
     """Names for `$defs` that differ from each other and need no escaping in a `$ref`."""
 

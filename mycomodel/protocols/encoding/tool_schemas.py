@@ -11,7 +11,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mycomodel._util import json_text
-from mycomodel._util.json_schema import Schema, definition_name, inline, map_subschemas, merge
+from mycomodel._util.json_schema import (
+    Schema,
+    definition_name,
+    has_broken_pointer,
+    inline,
+    map_subschemas,
+    merge,
+)
 from mycomodel.protocols.encoding.root_unions import UNIONS, flatten_root
 
 # How many bytes inlining may spend on the second and later uses of definitions.
@@ -55,10 +62,12 @@ def _adapt(schema: Schema, rules: SchemaRules, size: int) -> tuple[Schema, str]:
     is_outdated = not is_lenient and _in_current_draft(schema) != schema
     has_refused_root = not is_lenient and not refused.isdisjoint(schema)
     # Claude reads a schema as it is written. Chat templates list only the root's `properties`.
-    hides_root = "$ref" in schema and not (rules.is_anthropic and rules.style == "any")
+    reads_as_written = rules.is_anthropic and rules.style == "any"
+    hides_root = "$ref" in schema and not reads_as_written
+    is_broken = not reads_as_written and has_broken_pointer(schema)
     needs_inlining = rules.style == "inline" and b'"$ref"' in json_text.encode(schema)
 
-    if is_outdated or has_refused_root or hides_root or needs_inlining:
+    if is_outdated or has_refused_root or hides_root or is_broken or needs_inlining:
         # A `$ref` may point anywhere, also into the parts that are about to move.
         schema = inline(schema, missing={}).schema
     if is_outdated:

@@ -257,6 +257,13 @@ def test_blanks_that_no_draft_allows_are_mended_everywhere(send, route):
     assert send(route, object_of(a=blank))[1] == object_of(a=mended)
 
 
+@each_route
+def test_a_reference_to_nothing_is_dropped_except_for_claude(send, route):
+    schema = object_of(a={"$ref": "#/components/schemas/Gone", "description": "Own."})
+    is_claude = route in (CLAUDE, CLAUDE_BY_GATEWAY)
+    assert send(route, schema)[1] == (schema if is_claude else object_of(a={"description": "Own."}))
+
+
 def test_ollama_gets_only_keywords_that_it_passes_on(send):
     name = {"$ref": "#/$defs/Name"}
     schema = object_of(
