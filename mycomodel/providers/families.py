@@ -111,6 +111,14 @@ def _gpt(fields: Fields, model: Deployment) -> None:
         fields["efforts"] = _without(Effort.MAX, fields["efforts"])
         if name.family == "gpt" and name.since(5, 4) and model.provider in ("openai", "azure"):
             fields["reasons_with_tools"] = False
+        if reasons and model.provider in ("openai", "azure") and _refuses_stops(name):
+            fields["unsupported_options"] += ("stop_sequences",)
+
+
+def _refuses_stops(name: ModelName) -> bool:
+    if name.family == "o":
+        return name.since(4) or (name.since(3) and "mini" not in name.line)
+    return name.since(5) and "chat" not in name.line
 
 
 def _gpt_oss(fields: Fields, model: Deployment) -> None:

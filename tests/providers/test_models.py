@@ -243,6 +243,8 @@ def test_the_model_sees_the_output_schema(provider, form, is_in_prompt):
         ("openai", "gpt-6-sol", {}, {"temperature": 0}, "effort OFF"),
         ("openai", "gpt-6-astra", {}, {"top_p": 0.5, "effort": "off"}, "leave the option out"),
         ("openai", "gpt-6-astra", {"protocol": COMPLETIONS}, {"tools": [WEATHER]}, "responses"),
+        ("openai", "gpt-5.4", {"protocol": COMPLETIONS}, {"stop_sequences": "."}, "option out"),
+        ("openai", "o3", {"protocol": COMPLETIONS}, {"stop_sequences": "."}, "option out"),
         ("deepseek", "deepseek-flash", {}, FORCED, "effort OFF"),
         ("kimi", "kimi-k2.7-code", {}, FORCED | {"effort": "off"}, "use 'auto'"),
         ("groq", "m", {}, {"logprobs": 1}, "leave the option out"),
@@ -282,6 +284,12 @@ def test_sampling_is_sent_while_the_model_does_not_think(provider, api_id, effor
 )
 def test_a_top_p_that_a_thinking_model_accepts_is_sent(provider, api_id, top_p):
     assert body_of(connect(provider, api_id), top_p=top_p, effort="low")["top_p"] == top_p
+
+
+@pytest.mark.parametrize("api_id", ["gpt-4.1", "o3-mini", "gpt-5-chat-latest"])
+def test_stop_sequences_go_to_the_openai_models_not_known_to_refuse_them(api_id):
+    model = connect("openai", api_id, protocol=COMPLETIONS)
+    assert body_of(model, stop_sequences=".")["stop"] == ["."]
 
 
 def test_kimi_k3_is_forced_by_offering_one_tool():
