@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from mycomodel.config import Effort, ThinkingMode
+from mycomodel.errors import GenerateError
 from mycomodel.protocols.converse.models import family, unsupported
 from mycomodel.protocols.converse.turns import arrange_turns
 from mycomodel.protocols.encoding.model_limits import check_sampling
@@ -36,8 +37,12 @@ def thinking_settings(options: ResolvedOptions, turns: Sequence[Turn]) -> Thinki
         return ThinkingSettings({}, limit)
     if field == "reasoningConfig":
         config = {"type": "enabled", "maxReasoningEffort": level}
-        # At its highest effort Nova refuses any limit.
-        is_unlimited = level is Effort.HIGH and not options.output_limit
+        is_unlimited = level is Effort.HIGH
+        if is_unlimited and options.output_limit:
+            raise GenerateError(
+                "this model takes no max_output_tokens at its highest effort; leave it out, or"
+                " use the effort MEDIUM"
+            )
         return ThinkingSettings({field: config} if level else {}, UNSET if is_unlimited else limit)
     if (effort := openai_effort(plan)) is UNSET:
         return ThinkingSettings({}, limit)

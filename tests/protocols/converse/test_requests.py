@@ -107,6 +107,7 @@ def test_the_budget_fits_a_limit_from_extra_body():
         (NOVA, {"temperature": 1.5}, "from 0 to 1"),
         (NOVA, {"stop_sequences": [""]}, "empty"),
         (NOVA, {"stop_sequences": ["END", "\n\n"]}, "blank"),
+        (NOVA, {"effort": "max", "max_output_tokens": 9000}, "at its highest effort"),
         (NOVA, {"seed": 1}, "no seed"),
         (GPT, {"temperature": 0.5}, "no temperature"),
         (GPT, {"stop_sequences": ["x"]}, "no stop_sequences"),
