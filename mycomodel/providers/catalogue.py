@@ -101,6 +101,7 @@ def _nearest(provider: str, name: ModelName) -> Match | None:
             -len(other.line - name.line),
             facts.efforts is not None,
             Effort.OFF not in (facts.efforts or ()),  # Of equals, the one that refuses more.
+            Effort.XHIGH not in (facts.efforts or ()),
         )
 
     older = [each for each in relatives if each[0].version and each[0].version <= name.version]

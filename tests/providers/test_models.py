@@ -58,6 +58,7 @@ def test_an_id_is_parsed(api_id, family, version, line):
         ("anthropic", "claude-opus-5-5-20270301", "claude-opus-5-5"),
         ("anthropic", "claude-sonnet-6", "claude-sonnet-5-6"),
         ("gemini", "gemini-3.9-flash", "gemini-3.8-flash"),
+        ("gemini", "gemini-4-krypton", "gemini-4-argon"),
         ("zai", "glm-6", "glm-5.4"),
         ("xai", "grok-5", "grok-4.7"),
         ("openrouter", "anthropic/claude-fable-5.9", "anthropic/claude-fable-5.2"),
