@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-SDKS := anthropic openai google-genai ollama botocore
+SDKS := anthropic openai google-genai ollama botocore boto3
 
 .PHONY: test demo test-live test-on test-lowest lint regen upgrade-schemas fuzz soak bench docs
 
@@ -20,11 +20,15 @@ test-live: $(VENV)/.live
 test-on:
 	$(MAKE) test VENV=.venv-$(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
 
-# The floors in [project], as exact pins.
+# The floors in [project], as exact pins. The floor of botocore only has to sign, while the other
+# tests check Converse against the service model of the pinned one.
 test-lowest:
 	$(MAKE) .venv-lowest/.test VENV=.venv-lowest
 	.venv-lowest/bin/python -m pip install --quiet $$(sed -n '/^dependencies/,/^\[dependency-groups/p' \
-		pyproject.toml | grep -oE '[a-z-]+>=[0-9.]+' | sed 's/>=/==/') opentelemetry-sdk
+		pyproject.toml | grep -oE '[][a-z-]+>=[0-9.]+' \
+		| sed 's/>=/==/; s/botocore\(.*\)/& boto3\1/') opentelemetry-sdk
+	.venv-lowest/bin/python -m pytest -q tests/auth
+	.venv-lowest/bin/python -m pip install --quiet $$(grep -oE 'boto(core|3)==[0-9.]+' pyproject.toml)
 	$(MAKE) test VENV=.venv-lowest
 
 lint: $(VENV)/.lint

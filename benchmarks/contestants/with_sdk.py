@@ -29,7 +29,7 @@ def official_client(protocol: str, url: str) -> Any:
 
         return genai.Client(api_key="key", vertexai=False, http_options={"base_url": url})
     if protocol == CONVERSE:
-        import boto3
+        import boto3  # type: ignore[import-untyped]
         from botocore.config import Config  # type: ignore[import-untyped]
 
         session = boto3.Session(**traffic.AWS_CREDENTIALS, region_name=traffic.AWS_REGION)
