@@ -88,6 +88,10 @@ class Decoder:
         self._fail(error)
         return self._builder.parts
 
+    @property
+    def _is_labelled(self) -> bool:
+        return self._framing.media_type in self._headers.get("content-type", "")
+
     def _finish(self) -> None:
         self._reader.finish()
         self.done = True
@@ -120,23 +124,20 @@ class Decoder:
         if self._parser is None:
             self._read_document(bytes(self._body).lstrip(_PADDING))
             return
-        is_labelled = self._framing.media_type in self._headers.get("content-type", "")
         for name, payload in self._parser.flush():
             is_whole = name == b"error" or payload.strip() == b"[DONE]"
             if not is_whole and _parsed(payload) is None and not shapes.is_error_text(payload):
-                if self._first_event or is_labelled or payload.startswith(b"{"):
+                if self._first_event or self._is_labelled or payload.startswith(b"{"):
                     raise NetworkError("the stream ended in the middle of an event", retryable=True)
                 break
             self._first_event = self._first_event or payload
             self._reader.read([(name, payload)])
-        if not self._first_event and not is_labelled:
+        if not self._first_event and not self._is_labelled:
             raise self._not_a_reply("no events")
 
     def _read_document(self, body: bytes) -> None:
-        if not body and self._framing.media_type in self._headers.get("content-type", ""):
-            raise NetworkError("the stream ended before its first event", retryable=True)
-        if not body:
-            raise self._not_a_reply("an empty body")
+        if not body:  # Under the stream's own type, it may have been cut before its first event.
+            raise self._not_a_reply("an empty body", retryable=self._is_labelled)
         try:
             document = self._reader.parse(body)
         except ValueError:
@@ -152,10 +153,11 @@ class Decoder:
         self._reader.on_whole(document)
         self._reader.terminated = True
 
-    def _not_a_reply(self, what: str) -> GenerateError:
+    def _not_a_reply(self, what: str, retryable: bool = False) -> GenerateError:
         content_type = self._headers.get("content-type", "no content type")
         return MalformedResponseError(
-            f"HTTP {self._status} came with {what} ({content_type}); {classify.CHECK_ADDRESS}"
+            f"HTTP {self._status} came with {what} ({content_type}); {classify.CHECK_ADDRESS}",
+            retryable=retryable,
         )
 
     def _fail(self, error: GenerateError | RecursionError) -> None:
