@@ -26,17 +26,19 @@ def cache_mark(options: ResolvedOptions) -> dict[str, str] | None:
 
 
 def with_cache_marks(messages: list[Any], mark: dict[str, str]) -> list[Any]:
-    """Mark the last text of the last two user turns, on copies: marks are no part of the prefix."""
-    marked, turns, turn_is_marked = list(messages), 0, False
+    """Mark the last text of the last two user turns, on copies: marks are no part of the prefix.
+
+    A turn with no text goes unmarked. Those before the two may already be encoded.
+    """
+    marked, turns_passed, turn_is_marked = list(messages), 0, False
     for place in reversed(range(len(messages))):
         message = messages[place]
         if isinstance(message, wire.AssistantMessage):
-            turn_is_marked = False
-        elif not turn_is_marked and (parts := _with_mark(message.content, mark)):
-            marked[place] = replace(message, content=parts)
-            turns, turn_is_marked = turns + 1, True
-            if turns == _MARKED_TURNS:
+            turns_passed, turn_is_marked = turns_passed + 1, False
+            if turns_passed == _MARKED_TURNS:
                 break
+        elif not turn_is_marked and (parts := _with_mark(message.content, mark)):
+            marked[place], turn_is_marked = replace(message, content=parts), True
     return marked
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from mycomodel.config import ThinkingMode
 from mycomodel.content import Text, Thinking
-from mycomodel.history.validation import CONTINUE, blocks_of, check_order, encode_input
+from mycomodel.history.validation import CONTINUE, check_order, encode_input
 from mycomodel.messages import AssistantMessage, Message, Piece, ToolResults, UserMessage
 from mycomodel.protocols.encoding.attachments import (
     Prepared,
@@ -134,19 +134,10 @@ def _landmarks(history: Sequence[Message]) -> tuple[int, int]:
     for index in reversed(range(len(history))):
         if type(history[index]) is AssistantMessage:
             last_reply = max(last_reply, index)
-            begins_run = index > 0 and type(history[index - 1]) is not AssistantMessage
-            exchanges += begins_run and not _has_blank_results(history, index)
+            exchanges += index > 0 and type(history[index - 1]) is not AssistantMessage
             if exchanges == 2:
                 return last_reply, index
     return last_reply, 0
-
-
-def _has_blank_results(history: Sequence[Message], index: int) -> bool:
-    """Such results cannot carry a cache mark, so an earlier turn must stay open to one."""
-    results = history[index + 1] if index + 1 < len(history) else None
-    return type(results) is ToolResults and all(
-        type(block) is Text and is_blank(block.text) for block in blocks_of(results)
-    )
 
 
 class _Replays:

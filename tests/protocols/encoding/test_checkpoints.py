@@ -118,10 +118,10 @@ def test_a_window_that_slides_over_a_kept_transcript_leaves_one_checkpoint():
     assert sum(isinstance(found, checkpoints.Checkpoint) for found in kept) == 1
 
 
-def test_blank_results_keep_the_cache_mark_of_an_earlier_turn():
+def test_cache_marks_around_a_blank_result_do_not_depend_on_what_is_remembered():
     model = myco.connect("openrouter", "anthropic/claude-opus-5.5", auth_token="x")
     using, messages = myco.Codec(model.config), [UserMessage("Go.")]
-    for result in ["a", "b", "", ""]:
+    for result in ["a", "b", "c", ""]:
         messages += [AssistantMessage([], [ToolUse("f", {})]), ToolResults([ToolResult(result)])]
     first, *later = (using.request(messages).body for _ in range(3))
     assert b"cache_control" in first
