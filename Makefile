@@ -20,15 +20,16 @@ test-live: $(VENV)/.live
 test-on:
 	$(MAKE) test VENV=.venv-$(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
 
-# The floors in [project], as exact pins. The floor of botocore only has to sign, while the other
-# tests check Converse against the service model of the pinned one.
+# The floors in [project], as exact pins. Those of botocore and google-auth only have to sign; the
+# other tests compare requests with the vendors' pinned SDKs, which need newer ones.
 test-lowest:
 	$(MAKE) .venv-lowest/.test VENV=.venv-lowest
 	.venv-lowest/bin/python -m pip install --quiet $$(sed -n '/^dependencies/,/^\[dependency-groups/p' \
 		pyproject.toml | grep -oE '[][a-z-]+>=[0-9.]+' \
 		| sed 's/>=/==/; s/botocore\(.*\)/& boto3\1/') opentelemetry-sdk
 	.venv-lowest/bin/python -m pytest -q tests/auth
-	.venv-lowest/bin/python -m pip install --quiet $$(grep -oE 'boto(core|3)==[0-9.]+' pyproject.toml)
+	.venv-lowest/bin/python -m pip install --quiet --upgrade google-auth \
+		$$(grep -oE 'boto(core|3)==[0-9.]+' pyproject.toml)
 	$(MAKE) test VENV=.venv-lowest
 
 lint: $(VENV)/.lint
