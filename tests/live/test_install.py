@@ -17,7 +17,7 @@ PACKAGES = {
     "mycomodel": CHECKOUT / "mycomodel",
     "mycomodel_wire": CHECKOUT / "generated/mycomodel_wire",
 }
-README_URL = "http://localhost:11434/v1"
+README_URL = "http://localhost:11434"
 
 
 def run(*command, cwd):
