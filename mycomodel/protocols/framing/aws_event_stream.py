@@ -6,6 +6,7 @@ A header is its name's length (1), its name, its type (1) and its value. An even
 its `:event-type`. An exception or an error is named `error`, and has its `type` in the payload.
 """
 
+from functools import lru_cache
 from struct import Struct
 from zlib import crc32
 
@@ -19,6 +20,7 @@ MAX_PAYLOAD_BYTES = 24 * 1024 * 1024
 _PRELUDE = Struct(">III")
 _CHECKSUM = Struct(">I")
 _PRELUDE_BYTES, _CHECKSUM_BYTES = _PRELUDE.size, _CHECKSUM.size
+_read_checksum = _CHECKSUM.unpack_from
 _FIXED_VALUE_BYTES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
 _BYTES, _STRING = 6, 7
 _MOST_NAMES_KEPT = 16
@@ -39,28 +41,23 @@ class EventStreamParser:
             chunk = bytes(self._pending)
             self._pending.clear()
         frames: list[Frame] = []
-        start, size = 0, len(chunk)
+        start, size, names = 0, len(chunk), self._names
         self._needed = _PRELUDE_BYTES
         try:
-            while size - start >= _PRELUDE_BYTES:
-                length, header_length, checksum = _PRELUDE.unpack_from(chunk, start)
-                if crc32(chunk[start : start + 8]) != checksum:
+            while (headers_start := start + _PRELUDE_BYTES) <= size:
+                if not (lengths := _lengths(chunk[start:headers_start])):
                     raise self._bad_prelude()
-                headers_end = start + _PRELUDE_BYTES + header_length
-                end = start + length - _CHECKSUM_BYTES
-                if header_length > MAX_HEADER_BYTES or not (
-                    0 <= end - headers_end <= MAX_PAYLOAD_BYTES
-                ):
-                    raise _bad_lengths(header_length, end - headers_end)
-                if start + length > size:
+                length, header_length = lengths
+                if (end := start + length) > size:
                     self._needed = length
                     break
-                if crc32(chunk[start:end]) != _CHECKSUM.unpack_from(chunk, end)[0]:
+                headers_end, payload_end = headers_start + header_length, end - _CHECKSUM_BYTES
+                if crc32(chunk[start:payload_end]) != _read_checksum(chunk, payload_end)[0]:
                     raise _damaged()
-                headers = chunk[start + _PRELUDE_BYTES : headers_end]
-                payload, name = chunk[headers_end:end], self._names.get(headers)
+                headers, payload = chunk[headers_start:headers_end], chunk[headers_end:payload_end]
+                name = names.get(headers)
                 frames.append((name, payload) if name else self._frame(headers, payload))
-                start += length
+                start = end
         except GenerateError:
             # The sound frames before a broken one are delivered, wherever the chunks were split.
             # It stays pending, and fails the next call.
@@ -107,14 +104,22 @@ def _damaged() -> GenerateError:
     return MalformedResponseError("a frame is damaged: its checksum is wrong", retryable=True)
 
 
-def _bad_lengths(header_length: int, payload_length: int) -> GenerateError:
+@lru_cache(maxsize=1024)  # Frames come in few sizes.
+def _lengths(prelude: bytes) -> tuple[int, int] | None:
+    """Those of the frame and of its headers; `None` if their checksum is wrong."""
+    length, header_length, checksum = _PRELUDE.unpack(prelude)
+    if crc32(prelude[:-_CHECKSUM_BYTES]) != checksum:
+        return None
+    payload_length = length - _PRELUDE_BYTES - header_length - _CHECKSUM_BYTES
     if payload_length < 0:
-        return MalformedResponseError("a frame is shorter than its headers")
+        raise MalformedResponseError("a frame is shorter than its headers")
     if header_length > MAX_HEADER_BYTES:
-        return MalformedResponseError(
+        raise MalformedResponseError(
             f"a frame's headers are over the limit of {MAX_HEADER_BYTES:,} bytes"
         )
-    return MalformedResponseError(f"an event is over the limit of {MAX_PAYLOAD_BYTES:,} bytes")
+    if payload_length > MAX_PAYLOAD_BYTES:
+        raise MalformedResponseError(f"an event is over the limit of {MAX_PAYLOAD_BYTES:,} bytes")
+    return length, header_length
 
 
 def _text_headers(raw: bytes) -> dict[str, str]:
