@@ -75,12 +75,12 @@ def _feature(name: str, title: str, job: Job, *protocols: str) -> Row:
 
 
 def _interface(name: str, title: str, job: Job) -> Row:
-    return Row(name, title, 1.3, {"Plain loop": _BURST, "This way": job}, "µs", _BURST.size, 3)
+    return Row(name, title, 1.3, {"Plain loop": _BURST, "This way": job}, "µs", _BURST.size, 13)
 
 
 def _decoding(name: str, title: str, target: float, protocol: str) -> Row:
     columns = _race(_BURST, ("mycomodel", "sdk"))
-    return Row(name, title, target, columns, "µs", _BURST.size, 3, protocols=(protocol,))
+    return Row(name, title, target, columns, "µs", _BURST.size, 13, protocols=(protocol,))
 
 
 def _history(name: str) -> Row:
@@ -120,6 +120,7 @@ _MAIN = [
         _race(_BURST),
         "µs",
         per=_BURST.size,
+        rounds=13,
         trial_size=300,
     ),
     Row(
@@ -127,10 +128,12 @@ _MAIN = [
         "200 KB of tool arguments",
         6,
         _race(Job("arguments", 200_000)),
-        rounds=3,
+        rounds=5,
         trial_size=20_000,
     ),
-    Row("long", "A request with 400 messages and 20 tools", 3, _race(Job("history", 400))),
+    Row(
+        "long", "A request with 400 messages and 20 tools", 3, _race(Job("history", 400)), rounds=13
+    ),
     Row(
         "agent",
         "An agent's 200 turns, with signed thinking and 10 screenshots",
@@ -140,7 +143,7 @@ _MAIN = [
         rounds=1,
         trial_size=10,
     ),
-    Row("small", "A small request", 1.8, _race(Job("deltas", 5)), "µs", rounds=7),
+    Row("small", "A small request", 1.8, _race(Job("deltas", 5)), "µs", rounds=21),
     Row("start", "Start to first token", 1, _race(Job(measure="first_token")), rounds=3),
     Row("import", "Import", 4, _race(Job(measure="import")), rounds=3),
     Row(
