@@ -14,7 +14,8 @@ from collections import Counter
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 import mycomodel as myco
-from tests.fuzz.conversation import RULES, Conversation
+from tests.fuzz.conversation import RULES, Conversation, endpoints
+from tests.fuzz.endpoints import GROUPS
 from tests.fuzz.senders import InMemory
 
 STEPS = 16
@@ -46,6 +47,8 @@ def walk(requests, number, tally, pool_size=POOL_SIZE):
     chance, pools, sender = random.Random(number), {}, InMemory()
 
     def draw(strategy):
+        if strategy is endpoints:  # A small pool would favour some protocols by chance.
+            return chance.choice(chance.choice(GROUPS))
         if strategy not in pools:
             pools[strategy] = examples(strategy, pool_size, number)
         return chance.choice(pools[strategy])

@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 import mycomodel as myco
 from mycomodel.testing import FakeProvider, Turn
 from tests.fuzz.conversation import ODD_TOOLS, RULES, Conversation, as_declared
-from tests.fuzz.endpoints import CHAT, GEMINI, Endpoint
+from tests.fuzz.endpoints import CHAT, GEMINI, GROUPS, Endpoint
 from tests.fuzz.senders import InMemory, OverHttp
 from tests.fuzz.walk import STEPS, total, walk
 from tests.support import ASK
@@ -24,13 +24,14 @@ def without_warnings(caplog):
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, sender, tally):
+    def __init__(self, sender, first_endpoints, tally):
         super().__init__()
-        self.sender, self.tally = sender, tally
+        self.sender, self.first_endpoints, self.tally = sender, first_endpoints, tally
 
     @initialize(data=st.data())
     def begin(self, data):
         self.conversation = Conversation(self.sender, data.draw, self.tally)
+        self.conversation.endpoint = data.draw(st.sampled_from(self.first_endpoints))
 
     @rule(name=st.sampled_from(RULES))
     def follow(self, name):
@@ -42,10 +43,11 @@ def test_the_state_machine_over_http():
     fuzzing = os.environ.get("HYPOTHESIS_PROFILE") == "fuzz"
     tally = Counter()
     with FakeProvider() as provider, asyncio.Runner() as runner:
-        run_state_machine_as_test(
-            lambda: Machine(OverHttp(provider, runner), tally),
-            settings=settings(max_examples=1000 if fuzzing else 60, stateful_step_count=STEPS),
-        )
+        for group in GROUPS:  # Left to itself, Hypothesis may never try some protocol.
+            run_state_machine_as_test(
+                lambda group=group: Machine(OverHttp(provider, runner), group, tally),
+                settings=settings(max_examples=125 if fuzzing else 8, stateful_step_count=STEPS),
+            )
     assert all(tally[protocol.value] for protocol in myco.Protocol)
 
 
