@@ -37,10 +37,13 @@ class Redactor:
         return text
 
     def json(self, value: Any) -> Any:
-        """A JSON value with its strings redacted; the same one if it holds no secret."""
+        """A JSON value with its strings redacted."""
         try:
             written = json_text.encode(value).decode() if self._secrets else ""
-            return value if self.text(written) == written else self._each_string(value)
+            for secret in self._secrets:
+                if secret[:_SHORTEST_START] in written:
+                    return self._each_string(value)
+            return value
         except RecursionError:
             return None
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack, cast
 import msgspec
 
 from mycomodel._util import json_text
-from mycomodel._util.redaction import Redactor, header_secrets, public_url
+from mycomodel._util.redaction import Redactor, public_url
 from mycomodel.auth.signer import Signer
 from mycomodel.config import Dialect, GenerativeModelConfig, Options
 from mycomodel.errors import GenerateError, ModelCreationError, RequestTooLargeError
@@ -28,6 +28,7 @@ from mycomodel.protocols.encoding.window import least_input_tokens
 from mycomodel.protocols.endpoint import Endpoint
 from mycomodel.protocols.registry import driver_for, protocol_of
 from mycomodel.protocols.replay import digest
+from mycomodel.protocols.template import RequestTemplate
 from mycomodel.providers.resolution import provider_of
 
 _REQUEST_ID_HEADERS = ("request-id", "x-request-id", "apim-request-id", "x-amzn-requestid")
@@ -51,7 +52,7 @@ class Codec:
         if not isinstance(config, GenerativeModelConfig):
             raise TypeError(f"expected a GenerativeModelConfig, not {type(config).__name__}")
         self.config = config
-        self._usual: ResolvedOptions | None = None
+        self._usual: RequestTemplate | None = None
         driver = driver_for(config.model.protocol)
         try:
             self.driver = driver.variants.get(provider_of(config.backend_config).name, driver)
@@ -62,7 +63,10 @@ class Codec:
 
     def request(self, history: Sequence[Message], **options: Unpack[Options]) -> "Request":
         """Encode a call. Raises `GenerateError` if it cannot be sent."""
-        return _Call(self, self._resolve(options), history)
+        if options:
+            return _Call(self, self._template(self.driver.route, options), history)
+        self._usual = self._usual or self._template(self.driver.route, {})
+        return _Call(self, self._usual, history)
 
     def count_request(self, history: Sequence[Message], **options: Unpack[Options]) -> "Request":
         """Encode a call for the token-counting endpoint. Its reply holds only a `TokenUsage`."""
@@ -71,13 +75,13 @@ class Codec:
                 f"{self.config.model.protocol} has no endpoint that counts tokens;"
                 " history.estimate_tokens gives an estimate"
             )
-        return _Call(self, self._resolve(options), history, counting)
+        return _Call(self, self._template(counting.route, options), history, counting)
 
     def failure(
         self, error: GenerateError, secrets: Sequence[str] = (), url: str | None = None
     ) -> GenerationFailure:
         """An error as users see it: named after the model, bounded, and with no secret in it."""
-        redactor = Redactor([*self.endpoint.secrets, *secrets])
+        redactor = self.endpoint.redactor([*secrets])
         message = redactor.text(json_text.mend_surrogates(str(error)))
         error.code, error.body = redactor.json(error.code), redactor.json(error.body)
         if len(message) > _MESSAGE_HEAD + _MESSAGE_TAIL:
@@ -95,11 +99,9 @@ class Codec:
         error.__context__ = error.__traceback__ = None
         return GenerationFailure.of(error)
 
-    def _resolve(self, options: Options) -> ResolvedOptions:
-        if options:
-            return resolve_options(self._defaults, options)
-        self._usual = self._usual or resolve_options(self._defaults, options)
-        return self._usual
+    def _template(self, route: Route, options: Options) -> RequestTemplate:
+        resolved = resolve_options(self._defaults, options)
+        return RequestTemplate(self.endpoint, self.driver, route, resolved)
 
     def _configured_options(self) -> ResolvedOptions:
         spec, backend, endpoint = self.config.model, self.config.backend_config, self.endpoint
@@ -123,26 +125,25 @@ class Request:
     needs_probe = False
     """The body rests on a guess about the model, which a `ProbeRequest` would settle."""
 
-    def __init__(self, codec: Codec, options: ResolvedOptions, route: Route, body: bytes) -> None:
+    def __init__(self, codec: Codec, template: RequestTemplate, body: bytes) -> None:
         self.body = body
-        self.url = codec.endpoint.url(route, options)
+        self.url = template.url
         self.config = codec.config
-        self.secrets = list(header_secrets(options.headers))
+        self.secrets = [*template.secrets]
         """More values to keep out of errors, besides the configuration's own."""
         self._codec = codec
-        self._options = options
+        self._template = template
         self._framing = codec.driver.framing
         self._reader = codec.driver.reader
         self._prefix: Callable[[], str] | None = None
         self._continues: str | None = None
-        self._least_input_tokens = 0
+        self._expected = template.expected
 
     def headers(self, token: str | Signer | None = None) -> dict[str, str]:
         """The headers to send. Give the `token` if the configuration has a function for it."""
-        endpoint = self._codec.endpoint
-        signer = token if isinstance(token, Signer) else endpoint.signer(token)
+        signer = token if isinstance(token, Signer) else self._codec.endpoint.signer(token)
         self.secrets += signer.secrets
-        return endpoint.headers(self._options, signer, self.url, self.body)
+        return self._template.headers(signer, self.body)
 
     def decoder(self, status: int, headers: Mapping[str, str]) -> Decoder:
         """A decoder for the response that has this status and these headers."""
@@ -151,14 +152,13 @@ class Request:
         headers = redactor.headers(headers)
         request_id = next(filter(None, map(headers.get, _REQUEST_ID_HEADERS)), None)
         context = ReplyContext(
-            self._options,
-            driver.stop_reasons,
+            self._template.options,
+            self._expected,
             redactor,
             headers,
             request_id,
             self._prefix,
             self._continues,
-            least_input_tokens=self._least_input_tokens,
         )
         reader = self._reader(context)
         report = partial(codec.failure, secrets=self.secrets, url=self.url)
@@ -166,7 +166,7 @@ class Request:
 
     def redactor(self) -> Redactor:
         """What hides this request's secrets, once `headers` has been called."""
-        return Redactor([*self._codec.endpoint.secrets, *self.secrets])
+        return self._codec.endpoint.redactor(self.secrets)
 
     def failure(self, error: GenerateError) -> GenerationFailure:
         """The last event, if the request fails before there is a response."""
@@ -182,12 +182,12 @@ class _Call(Request):
     def __init__(
         self,
         codec: Codec,
-        options: ResolvedOptions,
+        template: RequestTemplate,
         history: Sequence[Message],
         counting: Counting | None = None,
     ) -> None:
         driver, probe = codec.driver, codec.endpoint.probe
-        route = counting.route if counting else driver.route
+        options, route = template.options, template.route
         conversation = plan_conversation(history, options, driver.spelling)
         request = driver.build_request(options, conversation)
         if options.extra_body or route.envelope:
@@ -200,13 +200,14 @@ class _Call(Request):
             raise RequestTooLargeError(
                 f"the request has {len(body):,} bytes; max_request_bytes is {most:,}"
             )
-        super().__init__(codec, options, route, body)
+        super().__init__(codec, template, body)
         self.needs_probe = bool(probe and probe.is_needed(conversation))
         self._prefix, self._continues = conversation.prefix, conversation.continues
         if counting:
             self._reader = partial(CountReader, input_tokens=counting.input_tokens)
         elif options.dialect.truncates_prompts:
-            self._least_input_tokens = least_input_tokens(conversation, options)
+            least = least_input_tokens(conversation, options)
+            self._expected = msgspec.structs.replace(self._expected, least_input_tokens=least)
 
 
 def _foreign(driver: Driver, event: Any) -> str | None:

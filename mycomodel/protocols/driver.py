@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from mycomodel.config import BackendConfig, Dialect
-from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS, StopReasons
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.decoding.stop_reasons import COMMON_STOP_REASONS, StopReasons
 from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions
 from mycomodel.protocols.encoding.turns import Conversation, Spelling
 from mycomodel.protocols.framing import Framing

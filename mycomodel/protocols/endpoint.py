@@ -6,7 +6,7 @@ from urllib.parse import SplitResult, quote, urlsplit
 from msgspec import UNSET
 
 from mycomodel._util.headers import checked_headers, is_header_value
-from mycomodel._util.redaction import basic_auth, header_secrets, url_secrets
+from mycomodel._util.redaction import Redactor, basic_auth, header_secrets, url_secrets
 from mycomodel.auth.signer import Signer
 from mycomodel.auth.token import TokenSigner
 from mycomodel.config import Dialect, GenerativeModelConfig
@@ -39,35 +39,29 @@ class Endpoint:
         is_open = driver.probe and not probed and getattr(given, driver.probe.field) is UNSET
         self.probe = driver.probe if is_open else None
         """The driver's, until it is answered."""
-        self._driver = driver
         self._root = f"{base.scheme}://{_authority(base)}"
         self._path = quote(base.path.rstrip("/"), _URL_SAFE)
         self._query = quote(base.query, _URL_SAFE)
         self._key_headers = _key_headers(driver, self.dialect, given, self._path)
         self._has_auth = backend.auth is not None
-        self._token = backend.auth_token
-        self._base_headers = {
-            "content-type": "application/json",
-            "accept": f"{driver.framing.media_type}, application/json",
-            "accept-encoding": "identity",
-            "user-agent": "mycomodel",
-        }
+        self._signer: Signer | None = None
         try:
             self._own_headers = checked_headers(backend.headers or {})
         except ValueError as error:
             raise ModelCreationError(str(error)) from None
-        self.secrets = [
+        self._secrets = [
             *header_secrets(self._own_headers),
             *url_secrets(backend.base_url),
             *url_secrets(backend.proxy or ""),
         ]
-        """The values in the configuration that no error may show."""
-        if isinstance(self._token, str):
-            if not is_header_value(self._token.strip()):
+        if isinstance(token := backend.auth_token, str):
+            if not is_header_value(token.strip()):
                 raise ModelCreationError(
                     "auth_token holds a line break or another control character"
                 )
-            self.secrets.append(self._token)
+            self._secrets.append(token)
+            self._signer = self.signer(token)
+        self._last_redactor: tuple[list[str], Redactor] | None = None
         if backend.auth and "authorization" in self._own_headers:
             raise ModelCreationError(_AUTH_AND_HEADER)
         if self.userinfo:
@@ -86,20 +80,24 @@ class Endpoint:
 
     def signer(self, token: object = None) -> Signer:
         """The signer for a token; by default for the configured one."""
-        token = self._token if token is None else token
+        if token is None and self._signer:
+            return self._signer
         if not isinstance(token, str) or not is_header_value(token := token.strip()):
             raise AuthenticationError("the token must be a str with no line break in it")
         return TokenSigner(token, self._key_headers)
 
-    def headers(
-        self, options: ResolvedOptions, signer: Signer, url: str, body: bytes
-    ) -> dict[str, str]:
-        """The caller's own headers replace any other, a signer's too."""
+    def own_headers(self, options: ResolvedOptions) -> dict[str, str]:
+        """Those that the caller gave, in the configuration or with the call."""
         if self._has_auth and "authorization" in options.headers:
             raise AuthenticationError(_AUTH_AND_HEADER)
-        own = self._own_headers | options.headers
-        headers = {**self._base_headers, **self._driver.headers(options), **own}
-        return {**headers, **signer.sign(url, headers, body), **own}
+        return self._own_headers | options.headers
+
+    def redactor(self, secrets: list[str]) -> Redactor:
+        """Hides the configuration's secrets and these, which seldom change between requests."""
+        last = self._last_redactor
+        if not last or last[0] != secrets:
+            last = self._last_redactor = secrets.copy(), Redactor(self._secrets + secrets)
+        return last[1]
 
 
 def _key_headers(driver: Driver, dialect: Dialect, given: Dialect, path: str) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from mycomodel.config import Dialect
 from mycomodel.protocols.codec import Codec, Request
 from mycomodel.protocols.decoding.probing import ProbeReader
 from mycomodel.protocols.driver import Body
+from mycomodel.protocols.template import RequestTemplate
 
 
 class ProbeRequest(Request):
@@ -17,10 +18,11 @@ class ProbeRequest(Request):
     """
 
     def __init__(self, guess: Request) -> None:
-        codec, options = guess._codec, guess._options
+        codec, options = guess._codec, guess._template.options
         if not (probe := codec.endpoint.probe):
             raise ValueError("this request needs no probe")
-        super().__init__(codec, options, probe.route, json_text.encode(probe.body(options)))
+        template = RequestTemplate(codec.endpoint, codec.driver, probe.route, options)
+        super().__init__(codec, template, json_text.encode(probe.body(options)))
         self._probe = probe
         self._found: Dialect | None = None
         self._framing = replace(self._framing, opens_with_json=False)  # The answer is no stream.

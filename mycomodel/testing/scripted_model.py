@@ -19,8 +19,9 @@ from mycomodel.history import estimate_tokens, validate
 from mycomodel.history.validation import blocks_of
 from mycomodel.messages import Message, ToolUse, TurnEndReason
 from mycomodel.parts import ContentKind, GenerationFailure
-from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS
+from mycomodel.protocols.decoding.expectations import expectations_of
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.decoding.stop_reasons import COMMON_STOP_REASONS
 from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions, resolve_options
 from mycomodel.protocols.failures import classify
 from mycomodel.providers.table import COMPATIBLE
@@ -98,7 +99,7 @@ class ScriptedModel:
 
     async def _play(self, call: Call, options: ResolvedOptions) -> AsyncIterator[Batch]:
         step = self._player.answer(call)
-        reader = _ScriptReader(ReplyContext(options, _STOP_REASONS))
+        reader = _ScriptReader(ReplyContext(options, expectations_of(options, _STOP_REASONS)))
         builder = reader.builder
         builder.model = "scripted"
         try:

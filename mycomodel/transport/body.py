@@ -35,7 +35,7 @@ class Body:
         self._content = response.content
         self._idle_timeout = idle_timeout or math.inf
         self._loop = loop
-        self._turn_began = monotonic()  # uvloop's own clock stands still during a turn.
+        self._turn_began: float | None = None  # The first read since the last wait.
         self._waiting_since: float | None = None  # None while the consumer is away.
         self._timer: asyncio.Handle | None = None
         workarounds.make_lossless(response)
@@ -44,28 +44,28 @@ class Body:
     async def read(self) -> bytes:
         """Whatever has arrived; empty at the end. Raises `GenerateError`."""
         content = self._content
-        if data := take_buffered(content):
-            if monotonic() - self._turn_began > _TURN_SECONDS:
+        while True:
+            if arrival := next_arrival(content):
+                self._waiting_since = monotonic()
+                if self._timer is None:
+                    self._watch(self._idle_timeout)
+                try:
+                    await arrival
+                except Exception:
+                    pass  # It is raised below, after the bytes that came before it.
+                finally:
+                    self._waiting_since = self._turn_began = None
+            elif self._turn_began is None:
+                self._turn_began = monotonic()  # uvloop's own clock stands still during a turn.
+            elif monotonic() - self._turn_began > _TURN_SECONDS:
                 await asyncio.sleep(0)
-                self._turn_began = monotonic()
-            return data
-        while not data:
+                self._turn_began = None
+            if data := take_buffered(content):
+                return data
             if fault := content.exception():
                 raise self._explain(fault)
             if content.is_eof():
-                break
-            self._waiting_since = monotonic()
-            if self._timer is None:
-                self._watch(self._idle_timeout)
-            try:
-                await next_arrival(content)
-            except Exception:
-                pass  # It is raised above, after the bytes that came before it.
-            finally:
-                self._waiting_since = None
-            self._turn_began = monotonic()
-            data = take_buffered(content)
-        return data
+                return b""
 
     async def drain(self) -> None:
         if not self._content.is_eof():

@@ -65,7 +65,7 @@ class AiohttpClient:
             async with asyncio.timeout(self._backend.idle_timeout):
                 response = await session.post(
                     _parsed(url),
-                    data=workarounds.as_upload(body),
+                    data=workarounds.as_upload(body) if self._session else body,
                     headers=headers,
                     **self._settings,
                 )

@@ -8,6 +8,7 @@ from contextvars import Context
 import aiohttp
 
 from mycomodel.transport.connector import Connector, Response
+from mycomodel.transport.upload import Upload
 
 _DAY = 86_400
 
@@ -20,7 +21,10 @@ class _Pool(Connector):
         self._lifetime = weakref.finalize(self, lambda: None)
         self._lifetime.atexit = False
         self.session = aiohttp.ClientSession(
-            connector=self, cookie_jar=aiohttp.DummyCookieJar(), response_class=Response
+            connector=self,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            request_class=Upload,
+            response_class=Response,
         )
         self.keeper = self._close_at_shutdown()
         self._hold()

@@ -114,9 +114,14 @@ def ignore_chunk_ends(content: aiohttp.StreamReader) -> None:
         content.__class__ = _PlainStream
 
 
-def next_arrival(content: aiohttp.StreamReader) -> asyncio.Future[None]:
-    """Done at the next bytes, the body's end or an error. Retire with `take_buffered`."""
-    waiter = content._waiter = content._loop.create_future()
+def next_arrival(content: aiohttp.StreamReader) -> asyncio.Future[None] | None:
+    """Done at the next bytes, the body's end or an error; `None` if one of them has come.
+
+    Retire with `take_buffered`.
+    """
+    if content is aiohttp.EMPTY_PAYLOAD or content._buffer or content._eof or content._exception:
+        return None
+    waiter = content._waiter = asyncio.Future(loop=content._loop)
     return waiter
 
 

@@ -33,7 +33,7 @@ class NulParser:  # Each payload ends in a NUL byte.
 
 
 class ToyReader(Reader[Event]):
-    decoder = msgspec.json.Decoder(Event)
+    event_type = Event
 
     def __init__(self, context):
         super().__init__(context)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import msgspec
-
 from mycomodel._util import json_text
 from mycomodel.content import Citation
 from mycomodel.errors import MalformedResponseError
@@ -19,7 +17,7 @@ from mycomodel.protocols.decoding.values import (
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify, shapes
+from mycomodel.protocols.failures import classify
 from mycomodel_wire import anthropic as wire
 
 _BLOCKS = by_tag(wire.Block)
@@ -38,7 +36,7 @@ class _Slot:
 
 
 class AnthropicReader(Reader[wire.Event]):
-    decoder = msgspec.json.Decoder(wire.Event)
+    event_type = wire.Event
     tags = by_tag(wire.Event)
 
     def __init__(self, context: ReplyContext) -> None:
@@ -69,10 +67,10 @@ class AnthropicReader(Reader[wire.Event]):
             self._on_event_without_output(event)
 
     def _on_event_without_output(self, event: wire.Event) -> None:
-        # Their fields are optional, so an error or a misnamed delta decodes as any of them.
         raw = self.untyped_event()
-        if type(event) is wire.Error or shapes.holds_error(raw):
+        if type(event) is wire.Error:
             raise classify.in_stream(self.frame[1])
+        # Their fields are optional, so a misnamed delta decodes as any of them.
         if isinstance(delta := raw.get("delta"), dict) and has_tag(delta, _DELTAS):
             raise MalformedResponseError(f"a {event.__struct_config__.tag} holds a {delta['type']}")
         if type(event) is wire.BlockStop:
@@ -117,11 +115,11 @@ class AnthropicReader(Reader[wire.Event]):
                 self.refusal_reason = details.explanation or details.category or ""
         if usage := self.usage.read(raw_usage, wire.Usage):
             self.metadata["service_tier"] = (self.usage.raw or {}).get("service_tier")
-            # With compaction the totals leave out its tokens, which show only here.
-            extra = [each for each in usage.iterations or () if each.type == "compaction"]
+            if usage.iterations:
+                _add_compaction(usage, usage.iterations)
             self.usage.report(
-                input=_plus(usage.input_tokens, [each.input_tokens for each in extra]),
-                output=_plus(usage.output_tokens, [each.output_tokens for each in extra]),
+                input=usage.input_tokens,
+                output=usage.output_tokens,
                 cached=usage.cache_read_input_tokens,
                 written=usage.cache_creation_input_tokens,
                 reasoning=(usage.output_tokens_details or wire.OutputDetails()).thinking_tokens,
@@ -200,7 +198,9 @@ class AnthropicReader(Reader[wire.Event]):
                 self.builder.add(block, json_text.encode(require_storable(start.input)).decode())
 
     def layout(self) -> list[Piece]:
-        pieces = [piece for slot in self._slots if (piece := self._piece(slot))]
+        pieces = [*filter(None, map(self._piece, self._slots))]
+        if not self.has_hidden_output:
+            return pieces  # They are all text.
         if "pause_turn" not in self.stops and not self.builder.calls:
             # Nothing will answer a server's call that the turn's end cut off.
             answered = {piece.id for piece in pieces if piece.kind == "server_result"}
@@ -242,8 +242,13 @@ class AnthropicReader(Reader[wire.Event]):
         return None
 
 
-def _plus(count: int | None, others: list[int | None]) -> int | None:
-    return None if count is None else count + sum(filter(None, others))
+def _add_compaction(usage: wire.Usage, iterations: list[wire.Iteration]) -> None:
+    """The totals leave out its tokens, which show only here."""
+    for each in iterations:
+        if each.type == "compaction" and usage.input_tokens is not None:
+            usage.input_tokens += each.input_tokens or 0
+        if each.type == "compaction" and usage.output_tokens is not None:
+            usage.output_tokens += each.output_tokens or 0
 
 
 def _is_hosted(block: object) -> bool:

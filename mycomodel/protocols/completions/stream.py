@@ -24,7 +24,7 @@ _TEXT_FIELDS = ("content", "reasoning_content", "reasoning", "reasoning_text", "
 
 
 class CompletionsReader(Reader[wire.Chunk]):
-    decoder = msgspec.json.Decoder(wire.Chunk)
+    event_type = wire.Chunk
 
     def __init__(self, context: ReplyContext) -> None:
         super().__init__(context)
@@ -64,10 +64,7 @@ class CompletionsReader(Reader[wire.Chunk]):
                 or choice.usage
             ):
                 self._on_uncommon_choice_fields(choice, has_output)
-        if self._sorter.lacked_arguments:
-            self._sorter.lacked_arguments = False
-            unread.require_no_stray_arguments(self.untyped_event())
-        if not has_output or self.stops:
+        if not has_output or self.stops or self._sorter.lacked_arguments:
             self._on_unread_fields(has_output)
 
     def on_undecoded(self, event: dict[str, Any]) -> None:
@@ -232,13 +229,15 @@ class CompletionsReader(Reader[wire.Chunk]):
 
     def _on_unread_fields(self, has_output: bool) -> None:
         raw = self.untyped_event()
-        unread.require_no_error(raw)
+        if self._sorter.lacked_arguments:
+            self._sorter.lacked_arguments = False
+            unread.require_no_stray_arguments(raw)
         if "choices" not in raw and "usage" not in raw:
             self.skip(unread.unknown_fields(raw))
             return
         self._envelope |= raw
         if not isinstance(choices := raw.get("choices"), list) or not choices:
-            unread.require_no_output_beside_choices(raw)
+            unread.require_nothing_beside_choices(raw)
             return
         for choice in () if has_output or self._has_alternatives else choices:
             if not (message := choice.get("message")):

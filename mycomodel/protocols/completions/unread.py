@@ -22,14 +22,6 @@ def unknown_fields(chunk: dict[str, Any]) -> dict[str, Any]:
     return {name: chunk[name] for name in chunk.keys() - _KNOWN_IN_CHUNK}
 
 
-def require_no_error(chunk: dict[str, Any]) -> None:
-    if chunk.keys() <= _KNOWN_IN_CHUNK and chunk.get("object") != "error":
-        return
-    scalars = {k: v for k, v in unknown_fields(chunk).items() if isinstance(v, str | int)}
-    if shapes.holds_error(chunk) or (not chunk.get("choices") and shapes.looks_like_error(scalars)):
-        raise classify.in_stream(chunk)
-
-
 def require_no_output(choice: dict[str, Any]) -> None:
     """For a choice in which nothing was found."""
     for fields, known in ((choice, _KNOWN_IN_CHOICE), (choice.get("delta"), _KNOWN_IN_DELTA)):
@@ -39,8 +31,14 @@ def require_no_output(choice: dict[str, Any]) -> None:
                 raise unsupported_output(f"text in an unknown field ({', '.join(unread)})")
 
 
-def require_no_output_beside_choices(chunk: dict[str, Any]) -> None:
-    texts = {name: value for name, value in unknown_fields(chunk).items() if type(value) is str}
+def require_nothing_beside_choices(chunk: dict[str, Any]) -> None:
+    """For a chunk that has none."""
+    if chunk.keys() <= _KNOWN_IN_CHUNK:
+        return
+    unknown = unknown_fields(chunk)
+    if shapes.looks_like_error({k: v for k, v in unknown.items() if isinstance(v, str | int)}):
+        raise classify.in_stream(chunk)
+    texts = {name: value for name, value in unknown.items() if type(value) is str}
     if may_carry_output(texts):
         raise unsupported_output(f"text in an unknown field ({', '.join(sorted(texts))})")
 
@@ -57,5 +55,8 @@ def require_no_stray_arguments(chunk: dict[str, Any]) -> None:
 
 
 def metadata_of(chunk: dict[str, Any]) -> dict[str, Any]:
-    fields = ((name, value) for name, value in chunk.items() if name not in _NOT_METADATA)
-    return {name: value for name, value in fields if isinstance(value, (str, int, float))}
+    return {
+        name: value
+        for name, value in chunk.items()
+        if name not in _NOT_METADATA and isinstance(value, (str, int, float))
+    }

@@ -8,7 +8,7 @@ from mycomodel.protocols.converse.models import family
 from mycomodel.protocols.converse.request import build_request
 from mycomodel.protocols.converse.stream import ConverseReader
 from mycomodel.protocols.converse.turns import SPELLING
-from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS, stop_words
+from mycomodel.protocols.decoding.stop_reasons import COMMON_STOP_REASONS, stop_words
 from mycomodel.protocols.decoding.values import convert_or_fail
 from mycomodel.protocols.driver import Body, Counting, Driver, Route
 from mycomodel.protocols.encoding.options import RequestRules, ResolvedOptions

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import msgspec
-
 from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
@@ -16,14 +14,14 @@ from mycomodel.protocols.decoding.values import (
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify, shapes
+from mycomodel.protocols.failures import classify
 from mycomodel_wire import converse as wire
 
 
 class ConverseReader(Reader[wire.Event]):
     """A stream ends with `messageStop` and then `metadata`. Without both, it was cut."""
 
-    decoder = msgspec.json.Decoder(wire.Event)
+    event_type = wire.Event
 
     def __init__(self, context: ReplyContext) -> None:
         super().__init__(context)
@@ -48,10 +46,10 @@ class ConverseReader(Reader[wire.Event]):
             if self._blocks.slots:
                 raise MalformedResponseError("a second message began inside the first")
         elif name == b"messageStop":
-            self._require_no_error()
+            self.untyped_event()  # Raises for an error, here and below.
             self._on_stop(event)
         elif name == b"metadata":
-            self._require_no_error()
+            self.untyped_event()
             self._on_metadata(event)
         elif name.endswith(b"Exception"):
             fields = self.untyped_event()
@@ -167,10 +165,6 @@ class ConverseReader(Reader[wire.Event]):
         if not isinstance(event.get(field), dict):
             raise MalformedResponseError(f"an event is malformed: it has no {field}")
         _refuse_members(event[field])
-
-    def _require_no_error(self) -> None:
-        if shapes.holds_error(event := self.untyped_event()):
-            raise classify.in_stream(event)
 
     def _on_stop(self, event: wire.Event | wire.Reply) -> None:
         if not event.stopReason:

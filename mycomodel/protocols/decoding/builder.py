@@ -74,7 +74,7 @@ class PartBuilder:
         """Set once the stream has shown a lone surrogate or bad UTF-8, which become U+FFFD."""
         self.think_tags = ThinkTags()
         self._usage = usage
-        self._own_names = {sent: own for own, sent in wire_names.items()}
+        self._own_names = dict(zip(wire_names.values(), wire_names, strict=True))
         self._answer: Block | None = None  # The first text block, which tags may open.
         self._tagged_thought = Block(ContentKind.THINKING)
         self._made = 0
@@ -123,7 +123,7 @@ class PartBuilder:
             text = block.held + text
             block.held = text[-1] if text and "\ud800" <= text[-1] <= "\udbff" else ""
             text = mend_surrogates(text.removesuffix(block.held))
-        if block.tags:
+        if block.tags and text:
             text = self._without_thought(block, *block.tags.split(text))
         if text:
             if block.index < 0:

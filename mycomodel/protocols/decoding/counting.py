@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
-
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import TurnEndReason
 from mycomodel.parts import TurnEnd
@@ -12,8 +10,6 @@ from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 
 
 class CountReader(Reader[Any]):
-    decoder = msgspec.json.Decoder()
-
     def __init__(
         self, context: ReplyContext, input_tokens: Callable[[dict[str, Any]], int]
     ) -> None:

@@ -1,8 +1,5 @@
 """How a reply ended, and the one function that judges it. A reply is good only on evidence."""
 
-from collections.abc import Mapping
-from enum import Enum, auto
-
 from msgspec import Struct
 
 from mycomodel._util import json_text
@@ -15,49 +12,13 @@ from mycomodel.errors import (
     RequestTooLargeError,
 )
 from mycomodel.messages import ToolUse, TurnEndReason
+from mycomodel.protocols.decoding.expectations import Expectations
+from mycomodel.protocols.decoding.stop_reasons import NORMAL, StopFault, StopReasons
 from mycomodel.usage import TokenUsage
 
-NORMAL = (TurnEndReason.END_TURN, TurnEndReason.TOOL_USE)
 _UNFINISHED = (TurnEndReason.MAX_TOKENS, TurnEndReason.PAUSED)
 _TOKENS_FOR_THE_ENDING = 10
 _TOKENS_FOR_MARKUP = 6  # What a chat template puts around a block or a call.
-
-
-class StopFault(Enum):
-    """A stop reason that fails the reply."""
-
-    REFUSED = auto()
-    REJECTED = auto()
-    """The provider found the model's output unusable."""
-    INTERRUPTED = auto()
-    """The server gave up, and another attempt may work."""
-
-
-StopReasons = Mapping[str, TurnEndReason | StopFault]
-"""By the provider's word in lower case. Any other is `OTHER`."""
-
-
-def stop_words(
-    meaning: TurnEndReason | StopFault, words: str
-) -> dict[str, TurnEndReason | StopFault]:
-    return dict.fromkeys(words.split(), meaning)
-
-
-COMMON_STOP_REASONS = (
-    stop_words(TurnEndReason.END_TURN, "end_turn stop stop_sequence eos eos_token completed")
-    | stop_words(TurnEndReason.TOOL_USE, "tool_use tool_calls function_call")
-    | stop_words(TurnEndReason.MAX_TOKENS, "max_tokens length max_output_tokens model_length")
-    | stop_words(TurnEndReason.MAX_TOKENS, "model_context_window_exceeded")
-    | stop_words(TurnEndReason.PAUSED, "pause_turn")
-    | stop_words(StopFault.REFUSED, "refusal content_filter content_filtered guardrail_intervened")
-    | stop_words(StopFault.REFUSED, "sensitive safety recitation prohibited_content blocklist spii")
-    | stop_words(StopFault.REJECTED, "schema_enforcement_failed function_call_filter")
-    | stop_words(StopFault.REJECTED, "malformed_function_call unexpected_tool_call")
-    | stop_words(StopFault.REJECTED, "malformed_tool_use malformed_model_output")
-    | stop_words(StopFault.INTERRUPTED, "error network_error insufficient_system_resource")
-    | stop_words(StopFault.INTERRUPTED, "abort aborted cancelled canceled failed timeout")
-)
-"""Gateways pass one protocol's words through another, so drivers start from all of them."""
 
 
 class ReceivedCall(Struct, frozen=True):
@@ -92,20 +53,6 @@ class Ending(Struct, frozen=True, kw_only=True):
     usage: TokenUsage | None = None
     most_tokens_seen: int | None = None
     """An upper bound on the tokens that arrived, from a server that streams them one by one."""
-
-
-class Expectations(Struct, frozen=True, kw_only=True):
-    """What the request asked for."""
-
-    stop_reasons: StopReasons
-    output_limit: int | None = None
-    stop_sequences: tuple[str, ...] = ()
-    least_input_tokens: int = 0
-    """Fewer show that the server dropped a part of the prompt."""
-    forbids_calls: bool = False
-    requires_a_call: bool = False
-    only_tool: str | None = None
-    allows_parallel_calls: bool = True
 
 
 class Verdict(Struct, frozen=True):
@@ -147,8 +94,13 @@ def _meaning(stop: str, known: StopReasons) -> TurnEndReason | StopFault:
 
 def _stop_reason(ending: Ending, known: StopReasons) -> tuple[TurnEndReason, str | None]:
     """One reason may follow another, and a later one never hides a fault or a cut."""
-    native = [ending.native_stop] if ending.native_stop else []
-    words = {_meaning(stop, known): stop for stop in (*native, *ending.stops)}
+    words = {_meaning(ending.native_stop, known): ending.native_stop} if ending.native_stop else {}
+    reason, raw_reason = TurnEndReason.END_TURN, None
+    for each in ending.stops:
+        words[meaning := _meaning(each, known)] = each
+        says_more = raw_reason is None or (reason in NORMAL and meaning is not reason.END_TURN)
+        if says_more and isinstance(meaning, TurnEndReason):
+            reason, raw_reason = meaning, each
     if ending.refusal or StopFault.REFUSED in words:
         refusal = json_text.mend_surrogates(ending.refusal)
         why = refusal or ending.refusal_reason or words[StopFault.REFUSED]
@@ -162,12 +114,6 @@ def _stop_reason(ending: Ending, known: StopReasons) -> tuple[TurnEndReason, str
         raise ExecutionError(f"the server interrupted the reply: {stop}", retryable=True)
     if stop := words.get(TurnEndReason.MAX_TOKENS):
         return TurnEndReason.MAX_TOKENS, stop if stop in ending.stops else _last(ending.stops)
-    reason, raw_reason = TurnEndReason.END_TURN, None
-    for stop in ending.stops:
-        meaning = _meaning(stop, known)
-        says_more = raw_reason is None or (reason in NORMAL and meaning is not reason.END_TURN)
-        if says_more and isinstance(meaning, TurnEndReason):
-            reason, raw_reason = meaning, stop
     return TurnEndReason.MAX_TOKENS if ending.is_cut and reason in NORMAL else reason, raw_reason
 
 

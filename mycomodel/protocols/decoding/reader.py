@@ -3,6 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -13,8 +14,10 @@ from mycomodel.errors import GenerateError, MalformedResponseError, NetworkError
 from mycomodel.messages import Piece, Replay, ToolUse, TurnEndReason
 from mycomodel.parts import ContentKind, TurnEnd
 from mycomodel.protocols.decoding.builder import PartBuilder
-from mycomodel.protocols.decoding.ending import NORMAL, Ending, Expectations, StopReasons, judge
+from mycomodel.protocols.decoding.ending import Ending, judge
+from mycomodel.protocols.decoding.expectations import Expectations
 from mycomodel.protocols.decoding.logprobs import at_most
+from mycomodel.protocols.decoding.stop_reasons import NORMAL
 from mycomodel.protocols.decoding.strays import check_text, is_heartbeat
 from mycomodel.protocols.decoding.usage import UsageTally
 from mycomodel.protocols.decoding.values import has_tag, may_carry_output, unsupported_output
@@ -23,7 +26,6 @@ from mycomodel.protocols.failures import classify, shapes
 from mycomodel.protocols.framing import STRAY, Frame
 from mycomodel.protocols.replay import turn_digest
 from mycomodel.response_info import ResponseInfo, TokenLogprob
-from mycomodel.tools import ProviderTool, ToolSpec
 
 Event = TypeVar("Event")
 
@@ -36,15 +38,13 @@ class ReplyContext(msgspec.Struct, frozen=True):
     """All that a reader knows of its request and response."""
 
     options: ResolvedOptions
-    stop_reasons: StopReasons
+    expected: Expectations
     redactor: Redactor = msgspec.field(default_factory=Redactor)
     headers: Mapping[str, str] = {}
     request_id: str | None = None
     prefix: Callable[[], str] | None = None
     """As in `Conversation`, like `continues`."""
     continues: str | None = None
-    least_input_tokens: int = 0
-    """As in `Expectations`."""
 
 
 class Reader(ABC, Generic[Event]):
@@ -54,13 +54,15 @@ class Reader(ABC, Generic[Event]):
     error or a broken event, but whether the reply is good is for `ending.judge` to say.
     """
 
-    decoder: msgspec.json.Decoder[Event]
+    event_type: ClassVar[Any] = Any
+    """`Event`, for msgspec to decode."""
     tags: ClassVar[Mapping[str, type]] = {}
     """The known events, by their `type`."""
 
     def __init__(self, context: ReplyContext) -> None:
         self.context = context
         self.options = context.options
+        self._decoder = _decoder_for(type(self))
         self.usage = UsageTally()
         self.builder = PartBuilder(context.request_id, self.usage, self.options.wire_names)
         self.frame: Frame = (b"", b"")
@@ -103,7 +105,7 @@ class Reader(ABC, Generic[Event]):
         if self.tags and not has_tag(event, self.tags):
             self.skip(event)
         else:
-            self.on_event(msgspec.convert(event, self.decoder.type, strict=False))
+            self.on_event(msgspec.convert(event, self.event_type, strict=False))
 
     def on_done(self) -> None:
         """Take `[DONE]`, which gateways add to protocols that have no such event."""
@@ -123,7 +125,7 @@ class Reader(ABC, Generic[Event]):
         return False
 
     def read(self, frames: list[Frame]) -> None:
-        decode, on_event = self.decoder.decode, self.on_event
+        decode, on_event = self._decoder.decode, self.on_event
         for self.frame in frames:
             name, payload = self.frame
             if name == b"error":
@@ -147,11 +149,17 @@ class Reader(ABC, Generic[Event]):
         return value
 
     def untyped_event(self) -> Any:
-        """The frame that is being read, with the fields that its struct leaves out."""
+        """The frame that is being read, with the fields that its struct leaves out.
+
+        Raises if it holds an error, which decodes as any struct whose fields are optional.
+        """
         try:
-            return self.parse(self.frame[1])
+            event = self.parse(self.frame[1])
         except ValueError as error:  # A struct skips what is too deep to build.
             raise MalformedResponseError(f"an event is malformed: {error}") from None
+        if shapes.holds_error(event):
+            raise classify.in_stream(event)
+        return event
 
     def skip(self, unknown: Any) -> None:
         """Pass over something that is not understood, unless it may be an error or output."""
@@ -168,7 +176,7 @@ class Reader(ABC, Generic[Event]):
 
     def reopen(self) -> None:
         """Output came after a stop reason, so a normal one was not the end."""
-        meanings = self.context.stop_reasons
+        meanings = self.context.expected.stop_reasons
         self.stops = [stop for stop in self.stops if meanings.get(stop.lower()) not in NORMAL]
 
     def note_transformations(self, changes: object) -> None:
@@ -189,7 +197,7 @@ class Reader(ABC, Generic[Event]):
             self.settle()
             builder.flush()
         ending = self._ending()
-        verdict = judge(ending, _expectations(self.context))
+        verdict = judge(ending, self.context.expected)
         replay = self._replay(verdict.calls, verdict.reason)
         builder.start()
         builder.parts += filter(None, (ending.usage, replay))
@@ -246,7 +254,7 @@ class Reader(ABC, Generic[Event]):
         context, layout = self.context, self.layout()
         while layout and layout[-1].kind == "reasoning":
             layout.pop()  # Providers refuse reasoning with nothing after it.
-        has_state = any(piece.state or piece.id or piece.kind == "reasoning" for piece in layout)
+        has_state = any(map(_has_state, layout))
         if not (has_state or context.continues or (layout and reason is TurnEndReason.PAUSED)):
             return None
         return Replay(
@@ -271,18 +279,11 @@ class Reader(ABC, Generic[Event]):
         )
 
 
-def _expectations(context: ReplyContext) -> Expectations:
-    options = context.options
-    choice = None if "tool_choice" in options.extra_body else options.promised_choice
-    # A tool that the provider runs also meets "required", and need not show.
-    required = choice == "required" and not any(type(t) is ProviderTool for t in options.tools)
-    return Expectations(
-        stop_reasons=context.stop_reasons,
-        output_limit=options.output_limit,
-        stop_sequences=tuple(options.stop_sequences or ()),
-        least_input_tokens=context.least_input_tokens,
-        forbids_calls=choice == "none",
-        requires_a_call=required or isinstance(choice, ToolSpec),
-        allows_parallel_calls=options.parallel_tool_calls is not False,
-        only_tool=choice.name if isinstance(choice, ToolSpec) else None,
-    )
+def _has_state(piece: Piece) -> bool:
+    return bool(piece.state or piece.id) or piece.kind == "reasoning"
+
+
+@cache
+def _decoder_for(reader: type[Reader[Any]]) -> msgspec.json.Decoder[Any]:
+    """Made at the first reply, since that can take longer than all the rest of `connect`."""
+    return msgspec.json.Decoder(reader.event_type)

@@ -26,7 +26,9 @@ class UsageTally:
         """A server's usage object as a struct. Bookkeeping never costs a reply."""
         if not isinstance(raw, dict):
             return None
-        given = {name: value for name, value in raw.items() if value is not None}
+        given = raw
+        if None in raw.values():
+            given = {name: value for name, value in raw.items() if value is not None}
         self.raw = self.raw | given if self.raw else given
         try:
             return msgspec.convert(raw, into)

@@ -5,6 +5,7 @@ their signed thinking.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -59,10 +60,8 @@ class Prefix(Generic[Turn]):
 
     def deferred_digest(self) -> Callable[[], str]:
         """`digest`, for when a reply turns out to need it. It holds only the turns not hashed."""
-        rest = Prefix(self._spell, self._signed_form, self._options, None)
-        rest.turns, rest._hash = self.turns[self._hashed : self.end], self._hash
-        rest.end = len(rest.turns)
-        return rest.digest
+        turns = self.turns[self._hashed : self.end]
+        return partial(_digest_of, self._spell, self._signed_form, self._options, self._hash, turns)
 
     def settle(self) -> Settled[Turn]:
         """From now on, all before the current run is only bytes."""
@@ -73,8 +72,10 @@ class Prefix(Generic[Turn]):
 
     def recent_items(self) -> list[Any]:
         """The items after those that are `encoded`."""
-        hashed = [item for items, _ in self._unsettled for item in items]
-        return hashed + self._spell(self.turns[self._hashed :], self._options)
+        recent: list[Any] = []
+        for items, _ in self._unsettled:
+            recent += items
+        return recent + self._spell(self.turns[self._hashed :], self._options)
 
     def _hash_to_end(self) -> "HASH":
         self._hash = self._hash or sha256(preamble_digest(self._options).encode())
@@ -85,6 +86,20 @@ class Prefix(Generic[Turn]):
                 self._unsettled.append((items, lines))
             self._hashed = self.end
         return self._hash
+
+
+def _digest_of(
+    spell: Callable[[Sequence[Turn], ResolvedOptions], list[Any]],
+    signed_form: Callable[[bytes], bytes],
+    options: ResolvedOptions,
+    hash: "HASH | None",
+    turns: list[Turn],
+) -> str:
+    prefix: Prefix[Turn] = Prefix(
+        spell, signed_form, options, Settled([], [], hash) if hash else None
+    )
+    prefix.turns, prefix.end = turns, len(turns)
+    return prefix.digest()
 
 
 def preamble_digest(options: ResolvedOptions) -> str:

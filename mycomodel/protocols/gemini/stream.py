@@ -7,19 +7,17 @@ body ends after a finish reason that no further output followed.
 from operator import attrgetter
 from typing import Any
 
-import msgspec
-
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece, TurnEndReason
 from mycomodel.parts import ContentKind
-from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS, StopFault, stop_words
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
+from mycomodel.protocols.decoding.stop_reasons import COMMON_STOP_REASONS, StopFault, stop_words
 from mycomodel.protocols.decoding.values import (
     convert_or_fail,
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify, shapes
+from mycomodel.protocols.failures import classify
 from mycomodel.protocols.gemini.calls import Calls
 from mycomodel.protocols.gemini.citations import Sources
 from mycomodel.protocols.gemini.layout import Hidden, Item, Shown, TextRun, lay_out
@@ -49,7 +47,7 @@ def is_reply(body: dict[str, Any]) -> bool:
 
 
 class GeminiReader(Reader[wire.Chunk]):
-    decoder = msgspec.json.Decoder(wire.Chunk)
+    event_type = wire.Chunk
 
     def __init__(self, context: ReplyContext) -> None:
         super().__init__(context)
@@ -84,10 +82,10 @@ class GeminiReader(Reader[wire.Chunk]):
                 raise MalformedResponseError(
                     "the reply has several candidates, but one was asked for"
                 )
-        if self.stops and shapes.holds_error(event := self.untyped_event()):
-            raise classify.in_stream(event)
         if self._lacks_something:
             check_unknown_fields(self.untyped_event(), self.skip)
+        elif self.stops:
+            self.untyped_event()  # Raises for an error beside the reason.
 
     def on_whole(self, body: dict[str, Any]) -> None:
         if not is_reply(body):
@@ -160,7 +158,7 @@ class GeminiReader(Reader[wire.Chunk]):
             run = self._run = TextRun(self.builder, is_thought)
             self._items.append(run)
         if self.stops and text:
-            self._reopen()
+            self.reopen()
         start = run.length
         run.length += len(text)
         self.builder.add(run.block, text)
@@ -192,7 +190,7 @@ class GeminiReader(Reader[wire.Chunk]):
                 self._on_text("", part)
             return
         self._run = None
-        self._reopen()
+        self.reopen()
 
     def _on_media(self, blob: wire.ReplyBlob, part: wire.ReplyPart) -> None:
         kind, signature = blob.mimeType or "image/png", part.thoughtSignature
@@ -212,10 +210,6 @@ class GeminiReader(Reader[wire.Chunk]):
         if is_replayed:
             signed = part | {"thoughtSignature": signature} if signature else part
             self._items.append(Hidden(require_storable(signed)))
-
-    def _reopen(self) -> None:
-        """Output has come, so an earlier `STOP` was not the end."""
-        self.stops = [stop for stop in self.stops if stop != "STOP"]
 
     def settle(self) -> None:
         self.terminated = True

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mycomodel.config import Dialect, Effort, OllamaBackendConfig
-from mycomodel.protocols.decoding.ending import COMMON_STOP_REASONS, StopFault, stop_words
+from mycomodel.protocols.decoding.stop_reasons import COMMON_STOP_REASONS, StopFault, stop_words
 from mycomodel.protocols.decoding.values import convert_or_fail
 from mycomodel.protocols.driver import Body, Driver, Probe, Route
 from mycomodel.protocols.encoding.options import RequestRules

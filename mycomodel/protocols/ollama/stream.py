@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import msgspec
-
 from mycomodel._util import json_text
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
@@ -15,7 +13,7 @@ from mycomodel.protocols.decoding.values import (
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify, shapes
+from mycomodel.protocols.failures import classify
 from mycomodel_wire import ollama as wire
 
 _READ_IN_CHUNK = frozenset(wire.Chunk.__struct_fields__)
@@ -23,7 +21,7 @@ _READ_IN_DELTA = frozenset(wire.Delta.__struct_fields__)
 
 
 class OllamaReader(Reader[wire.Chunk]):
-    decoder = msgspec.json.Decoder(wire.Chunk)
+    event_type = wire.Chunk
 
     def __init__(self, context: ReplyContext) -> None:
         super().__init__(context)
@@ -71,10 +69,8 @@ class OllamaReader(Reader[wire.Chunk]):
         self.builder.add(call, arguments or "")
 
     def _inspect(self, chunk: wire.Chunk) -> None:
-        """Look at the fields that `Chunk` lacks. Any object decodes as one, an error too."""
+        """Look at the fields that `Chunk` lacks."""
         raw = self.untyped_event()
-        if shapes.holds_error(raw):
-            raise classify.in_stream(raw)
         if chunk.done is None and chunk.message is None:
             self.skip({name: value for name, value in raw.items() if name != "model"})
             return

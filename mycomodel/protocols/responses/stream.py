@@ -1,10 +1,7 @@
 """Responses events as parts."""
 
 from collections import defaultdict
-from functools import cache
 from typing import Any
-
-import msgspec
 
 from mycomodel.content import Citation
 from mycomodel.errors import ExecutionError
@@ -38,18 +35,12 @@ _KINDS: dict[type, ContentKind | None] = {
 _UNFINISHED = ("in_progress", "incomplete", "failed", "cancelled")
 
 
-@cache
-def _decoder() -> msgspec.json.Decoder[wire.Event]:
-    """Made at the first reply, since it takes longer than all the rest of `connect`."""
-    return msgspec.json.Decoder(wire.Event)
-
-
 class ResponsesReader(Reader[wire.Event]):
+    event_type = wire.Event
     tags = by_tag(wire.Event)
 
     def __init__(self, context: ReplyContext) -> None:
         super().__init__(context)
-        self.decoder = _decoder()
         self._items: list[Item | HostedItem] = []
         self._indexes: dict[type, ItemIndex] = defaultdict(ItemIndex)
         self._hosted: dict[str, HostedItem] = {}
