@@ -267,7 +267,7 @@ class Chunk(Struct, gc=False, kw_only=True):
     responseId: str | None = None
     candidates: list[Candidate] | None = None
     promptFeedback: Feedback | None = None
-    usageMetadata: Any = None
+    usageMetadata: Usage | None = None
     error: dict[str, Any] | str | None = None
 
 

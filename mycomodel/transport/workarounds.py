@@ -104,9 +104,20 @@ class _PlainStream(aiohttp.StreamReader):
     # A built-in that does nothing, since even an empty method costs a Python call for each event.
     begin_http_chunk_receiving = end_http_chunk_receiving = tuple  # type: ignore[assignment]
 
+    def feed_data(self, data: bytes, size: int = 0) -> bool:
+        self._buffer.append(data)
+        self._size += len(data)
+        if waiter := self._waiter:
+            self._waiter = None
+            if not waiter.cancelled():
+                waiter.set_result(None)
+        if self._size > self._high_water:
+            self._protocol.pause_reading()
+        return False
+
 
 def ignore_chunk_ends(content: aiohttp.StreamReader) -> None:
-    """aiohttp notes where each HTTP chunk ends, which is a tenth of the cost of a token.
+    """aiohttp counts and notes each HTTP chunk, which is an eighth of the cost of a token.
 
     Retire when it does so only for a caller of `readchunk`.
     """
@@ -167,9 +178,9 @@ class LosslessHandler(ResponseHandler):
 
     def connection_lost(self, exc: BaseException | None) -> None:
         if (content := self._payload) and not content.is_eof() and not content.exception():
-            parsed, most = -1, content.total_bytes + _MOST_HELD_BYTES
-            while not content.is_eof() and parsed < content.total_bytes < most:
-                parsed = content.total_bytes
+            parsed, most = -1, content._size + _MOST_HELD_BYTES
+            while not content.is_eof() and parsed < content._size < most:
+                parsed = content._size
                 self.data_received(b"")
         super().connection_lost(exc)
 

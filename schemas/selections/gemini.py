@@ -142,7 +142,6 @@ USAGE = Struct(
     "Usage",
     "promptTokenCount cachedContentTokenCount toolUsePromptTokenCount candidatesTokenCount"
     " thoughtsTokenCount totalTokenCount",
-    deferred=True,
 )
 CHUNK = Struct(
     "Chunk",

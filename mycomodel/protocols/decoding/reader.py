@@ -148,13 +148,13 @@ class Reader(ABC, Generic[Event]):
         self.builder.mending = True
         return value
 
-    def untyped_event(self) -> Any:
-        """The frame that is being read, with the fields that its struct leaves out.
+    def untyped_event(self, payload: bytes = b"") -> Any:
+        """A frame, by default the current one, with the fields that its struct leaves out.
 
         Raises if it holds an error, which decodes as any struct whose fields are optional.
         """
         try:
-            event = self.parse(self.frame[1])
+            event = self.parse(payload or self.frame[1])
         except ValueError as error:  # A struct skips what is too deep to build.
             raise MalformedResponseError(f"an event is malformed: {error}") from None
         if shapes.holds_error(event):

@@ -23,17 +23,15 @@ class UsageTally:
         """The server's own objects, each laid over the one before."""
 
     def read(self, raw: object, into: type[T]) -> T | None:
-        """A server's usage object as a struct. Bookkeeping never costs a reply."""
-        if not isinstance(raw, dict):
-            return None
-        given = raw
+        """Note a server's usage object, and return it as a struct."""
+        if isinstance(raw, dict):
+            self.note(raw)
+        return counts_in(raw, into)
+
+    def note(self, raw: dict[str, Any]) -> None:
         if None in raw.values():
-            given = {name: value for name, value in raw.items() if value is not None}
-        self.raw = self.raw | given if self.raw else given
-        try:
-            return msgspec.convert(raw, into)
-        except (msgspec.ValidationError, UnicodeError):
-            return _without_odd_fields(raw, into)
+            raw = {name: value for name, value in raw.items() if value is not None}
+        self.raw = self.raw | raw if self.raw else raw
 
     def report(self, **counts: int | None) -> None:
         """Take `input`, `output`, `total`, `cached`, `written`, `reasoning` and `audio`."""
@@ -69,6 +67,16 @@ class UsageTally:
         return TokenUsage(
             input, output, min(cached, input), min(written, input), min(reasoning, output)
         )
+
+
+def counts_in(raw: object, into: type[T]) -> T | None:
+    """A server's usage object as a struct. Bookkeeping never costs a reply."""
+    if not isinstance(raw, dict):
+        return None
+    try:
+        return msgspec.convert(raw, into)
+    except (msgspec.ValidationError, UnicodeError):
+        return _without_odd_fields(raw, into)
 
 
 def _without_odd_fields(raw: dict[str, Any], into: type[T]) -> T:

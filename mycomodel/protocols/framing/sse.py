@@ -4,6 +4,7 @@ The WHATWG rules skip any line that they do not know, and with it a proxy's erro
 event. Here such lines are handed on as a `STRAY` frame, and blanks before a line are passed over.
 """
 
+import re
 from io import BytesIO
 
 from mycomodel.errors import MalformedResponseError
@@ -11,6 +12,7 @@ from mycomodel.protocols.framing import MAX_FRAME_BYTES, STRAY, Frame, Framing
 
 BOM = b"\xef\xbb\xbf"
 _CR, _LF = b"\r\n"
+_LONE_CR = re.compile(rb"\r(?!\n)")
 
 
 class EventParser:
@@ -84,7 +86,7 @@ class EventParser:
             chunk = chunk.removeprefix(b"\n")
         if _CR in chunk:
             self._after_cr = chunk.endswith(b"\r")
-            chunk = b"\n".join(chunk.splitlines()) + (b"\n" if chunk[-1] in (_CR, _LF) else b"")
+            chunk = _LONE_CR.sub(b"\n", chunk).replace(b"\r", b"")
         lines = BytesIO(chunk).readlines()  # Twice as quick as `split`.
         rest = lines.pop() if lines and chunk[-1] != _LF else b""
         if lines and self._open_line:

@@ -12,6 +12,7 @@ from mycomodel.messages import Piece, TurnEndReason
 from mycomodel.parts import ContentKind
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.decoding.stop_reasons import COMMON_STOP_REASONS, StopFault, stop_words
+from mycomodel.protocols.decoding.usage import counts_in
 from mycomodel.protocols.decoding.values import (
     convert_or_fail,
     require_storable,
@@ -37,6 +38,7 @@ STOP_REASONS = (
     | stop_words(StopFault.INTERRUPTED, "other")
 )
 
+_NO_COUNTS = wire.Usage()
 _HOSTED = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
 _UNSUPPORTED = ("fileData", "audioTranscription", "functionResponse")
 _data_besides_text = attrgetter("functionCall", "inlineData", *_HOSTED, *_UNSUPPORTED)
@@ -56,7 +58,8 @@ class GeminiReader(Reader[wire.Chunk]):
         self._calls = Calls(self.builder, self._items)
         self._sources = Sources()
         self._token: str | None = None
-        self._last_usage: object = None
+        self._last_usage = _NO_COUNTS
+        self._usage_payload = b""  # That of the last chunk with counts, or else with any usage.
         self._has_steady_id = False
         self._lacks_something = False
 
@@ -70,8 +73,11 @@ class GeminiReader(Reader[wire.Chunk]):
                 raise MalformedResponseError("a second reply began inside the first")
             self.response_id = chunk.responseId
         self.builder.model = chunk.modelVersion or self.builder.model
-        if chunk.usageMetadata != self._last_usage:
-            self._on_usage(chunk.usageMetadata)
+        if usage := chunk.usageMetadata:
+            if usage == self._last_usage:
+                self._usage_payload = self.frame[1]
+            elif usage != _NO_COUNTS:  # Vertex's early reports have none.
+                self._on_usage(usage)
         if chunk.promptFeedback:
             self._on_feedback(chunk.promptFeedback)
         self._lacks_something = not chunk.candidates
@@ -87,10 +93,13 @@ class GeminiReader(Reader[wire.Chunk]):
         elif self.stops:
             self.untyped_event()  # Raises for an error beside the reason.
 
+    def on_undecoded(self, event: dict[str, Any]) -> None:
+        super().on_undecoded(_with_sound_usage(event))
+
     def on_whole(self, body: dict[str, Any]) -> None:
         if not is_reply(body):
             raise self.not_a_reply(body)
-        self.on_event(convert_or_fail(body, wire.Chunk))
+        self.on_event(convert_or_fail(_with_sound_usage(body), wire.Chunk))
         if not self.stops:
             raise MalformedResponseError("the reply does not say why it ended")
 
@@ -98,11 +107,8 @@ class GeminiReader(Reader[wire.Chunk]):
         config = self.options.extra_body.get("generationConfig")
         return isinstance(config, dict) and config.get("candidateCount", 1) != 1
 
-    def _on_usage(self, raw: object) -> None:
-        self._last_usage = raw
-        usage = self.usage.read(raw, wire.Usage)
-        if not usage or usage == wire.Usage():
-            return  # Vertex's early reports have no counts.
+    def _on_usage(self, usage: wire.Usage) -> None:
+        self._last_usage, self._usage_payload = usage, self.frame[1]
         # Zeros are left out, and counts can fall, so each report replaces all of the one before.
         thoughts = usage.thoughtsTokenCount or 0
         output = (usage.candidatesTokenCount or 0) + thoughts
@@ -217,6 +223,8 @@ class GeminiReader(Reader[wire.Chunk]):
             raise MalformedResponseError("the reply is unfinished, and has no token to continue it")
         self.builder.flush()
         self._sources.cite(self.builder)
+        if self._usage_payload:
+            self.usage.note(self.untyped_event(self._usage_payload)["usageMetadata"])
         usage = self.usage.raw or {}
         self.metadata["service_tier"] = usage.get("serviceTier") or usage.get("trafficType")
         self.metadata["grounding"] = self._sources.others or None
@@ -233,6 +241,10 @@ class GeminiReader(Reader[wire.Chunk]):
 
     def _is_paused(self) -> bool:
         return any(stop.upper() == "CONTINUATION" for stop in self.stops)
+
+
+def _with_sound_usage(chunk: dict[str, Any]) -> dict[str, Any]:
+    return chunk | {"usageMetadata": counts_in(chunk.get("usageMetadata"), wire.Usage)}
 
 
 def _explained(reason: str, message: str | None) -> str:
