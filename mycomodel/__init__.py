@@ -1,9 +1,9 @@
 """Backend-independent messages and streaming drivers for language model APIs."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mycomodel import history
+from mycomodel._util.late_imports import late_names
 from mycomodel.accumulator import GenerateOutput, MessageAccumulator
 from mycomodel.config import (
     AnthropicBackendConfig,
@@ -107,12 +107,7 @@ else:
         "wrappers.tracing": ("with_tracing",),
     }
 
-    def __getattr__(name):
-        for module, names in _LATE.items():
-            if name in names:
-                value = globals()[name] = getattr(import_module(f"mycomodel.{module}"), name)
-                return value
-        raise AttributeError(f"module 'mycomodel' has no attribute {name!r}")
+    __getattr__ = late_names(__name__, _LATE)
 
     def __dir__():
         return __all__

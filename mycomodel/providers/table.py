@@ -25,7 +25,8 @@ class Provider(Struct, frozen=True, kw_only=True):
     other_urls: Mapping[Protocol, str] = {}
     """The protocols that are not served at `base_url`."""
     hosts: str = ""
-    """A pattern of the hosts by which a `base_url` is known to be this provider's."""
+    """A pattern of the hosts by which a `base_url` is known to be this provider's. It spells out
+    their last label but one."""
     needs_token: bool = True
     keeps_dialect: bool = True
     """Whether `connect` keeps the dialect at a `base_url` on another host."""
@@ -283,5 +284,9 @@ PROVIDERS = {row.name: row for row in _ROWS}
 
 
 def provider_at(host: str) -> Provider:
-    known = (row for row in PROVIDERS.values() if row.hosts and re.fullmatch(row.hosts, host))
-    return next(known, PROVIDERS[GENERIC])
+    domain = host.rpartition(".")[0].rpartition(".")[2]
+    for row in PROVIDERS.values():
+        # Compiling every pattern would take longer than all the rest of the first `connect`.
+        if domain and domain in row.hosts and re.fullmatch(row.hosts, host):
+            return row
+    return PROVIDERS[GENERIC]

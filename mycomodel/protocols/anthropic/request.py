@@ -9,7 +9,6 @@ from mycomodel.config import Effort, ThinkingMode
 from mycomodel.content import Thinking
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.encoding.options import ResolvedOptions
-from mycomodel.protocols.encoding.schemas import anthropic_schema
 from mycomodel.protocols.encoding.turns import AssistantTurn, Conversation, Turn, UserTurn
 from mycomodel.providers.table import ANTHROPIC_OLD_VERSION
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
@@ -156,5 +155,7 @@ def _output_config(options: ResolvedOptions) -> wire.OutputConfig | UnsetType:
         level: Any = plan.level and plan.level.value
         config.effort = level or UNSET
     if options.output_schema is not None:
+        from mycomodel.protocols.encoding.schemas import anthropic_schema  # Slow to load.
+
         config.format = wire.Format(schema=options.adapted_schema(anthropic_schema))
     return config if config.effort or config.format else UNSET

@@ -8,7 +8,6 @@ from msgspec import UNSET, UnsetType
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.completions.caching import cache_mark, with_cache_marks
 from mycomodel.protocols.encoding.options import OUTPUT_NAME, ResolvedOptions
-from mycomodel.protocols.encoding.schemas import openai_schema
 from mycomodel.protocols.encoding.thinking import openai_effort
 from mycomodel.protocols.encoding.turns import Conversation
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
@@ -90,5 +89,7 @@ def _format(options: ResolvedOptions) -> wire.ResponseFormat | UnsetType:
         return UNSET
     if options.dialect.structured_output == "json_mode":
         return wire.JsonMode()
+    from mycomodel.protocols.encoding.schemas import openai_schema  # Slow to load.
+
     schema, strict = options.adapted_schema(partial(openai_schema, api_id=options.spec.api_id))
     return wire.Format(json_schema=wire.JsonSchema(name=OUTPUT_NAME, schema=schema, strict=strict))

@@ -15,7 +15,6 @@ from mycomodel.protocols.converse.thinking import thinking_settings
 from mycomodel.protocols.converse.tools import stub_needed_from, tool_config
 from mycomodel.protocols.converse.turns import spell_turns
 from mycomodel.protocols.encoding.options import OUTPUT_NAME, ResolvedOptions
-from mycomodel.protocols.encoding.schemas import anthropic_schema
 from mycomodel.protocols.encoding.turns import AssistantTurn, Conversation, Turn, UserTurn
 from mycomodel_wire import converse as wire
 
@@ -88,6 +87,8 @@ def _inference_config(
 def _output_config(options: ResolvedOptions) -> wire.OutputConfig | UnsetType:
     if options.output_schema is None:
         return UNSET
+    from mycomodel.protocols.encoding.schemas import anthropic_schema  # Slow to load.
+
     schema = options.adapted_schema(anthropic_schema)  # Bedrock has much the same limits.
     named = wire.JsonSchema(name=OUTPUT_NAME, schema=json_text.encode(schema).decode())
     return wire.OutputConfig(textFormat=wire.TextFormat(structure=wire.Structure(jsonSchema=named)))

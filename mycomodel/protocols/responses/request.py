@@ -7,7 +7,6 @@ from msgspec import UNSET, UnsetType
 
 from mycomodel.errors import GenerateError
 from mycomodel.protocols.encoding.options import OUTPUT_NAME, ResolvedOptions
-from mycomodel.protocols.encoding.schemas import openai_schema
 from mycomodel.protocols.encoding.thinking import openai_effort
 from mycomodel.protocols.encoding.turns import Conversation
 from mycomodel.tools import ProviderTool, Tool, ToolSpec
@@ -74,5 +73,7 @@ def _reasoning(options: ResolvedOptions) -> wire.ReasoningConfig | UnsetType:
 def _text(options: ResolvedOptions) -> wire.TextConfig | UnsetType:
     if options.output_schema is None:
         return UNSET
+    from mycomodel.protocols.encoding.schemas import openai_schema  # Slow to load.
+
     schema, strict = options.adapted_schema(partial(openai_schema, api_id=options.spec.api_id))
     return wire.TextConfig(format=wire.Format(name=OUTPUT_NAME, schema=schema, strict=strict))
