@@ -10,6 +10,7 @@ from mycomodel.parts import ContentKind
 from mycomodel.protocols.decoding.builder import Block
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.decoding.values import (
+    arguments_text,
     by_tag,
     convert_or_fail,
     has_tag,
@@ -195,7 +196,7 @@ class AnthropicReader(Reader[wire.Event]):
         for slot in self._slots:
             block, start = slot.block, slot.start
             if isinstance(start, wire.ToolUseBlock) and start.input and block and not block.pieces:
-                self.builder.add(block, json_text.encode(require_storable(start.input)).decode())
+                self.builder.add(block, arguments_text(start.input))
 
     def layout(self) -> list[Piece]:
         pieces = [*filter(None, map(self._piece, self._slots))]

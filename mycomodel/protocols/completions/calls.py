@@ -5,7 +5,7 @@ from typing import Any
 from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError
 from mycomodel.protocols.decoding.builder import Block, PartBuilder
-from mycomodel.protocols.decoding.values import require_storable, unsupported_output
+from mycomodel.protocols.decoding.values import arguments_text, require_storable, unsupported_output
 from mycomodel_wire import completions as wire
 
 _NOTHING = wire.FunctionDelta()
@@ -98,7 +98,7 @@ class CallSorter:
             if not arguments:
                 self.lacked_arguments = True
             elif not isinstance(arguments, str):
-                arguments = _as_text(arguments)
+                arguments = arguments_text(arguments)
             call = self._by_index.get(fragment.index)
             if call is None or function.name or fragment.id:
                 id, name = fragment.id or "", function.name or ""
@@ -126,7 +126,7 @@ class CallSorter:
             call = self._identify(known, whole.id or "", function.name or "")
             call.extra_content = require_storable(whole.extra_content) or call.extra_content
             arguments = function.arguments or ""
-            arguments = arguments if isinstance(arguments, str) else _as_text(arguments)
+            arguments = arguments if isinstance(arguments, str) else arguments_text(arguments)
             if call.block.pieces:
                 call.settle(self._builder)
                 self._builder.complete_call(call.block, arguments)
@@ -176,10 +176,6 @@ def _without_function(fragment: wire.CallDelta) -> wire.FunctionDelta:
     if fragment.custom:
         raise unsupported_output("a call of a custom tool")
     return _NOTHING
-
-
-def _as_text(arguments: dict[str, Any]) -> str:
-    return json_text.encode(require_storable(arguments)).decode()
 
 
 def _decoded(text: str) -> Any:

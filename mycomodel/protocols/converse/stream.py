@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError
 from mycomodel.messages import Piece
 from mycomodel.protocols.converse.blocks import Blocks, Kind
@@ -10,6 +9,7 @@ from mycomodel.protocols.converse.models import binds_thinking
 from mycomodel.protocols.converse.tools import STUB
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.decoding.values import (
+    arguments_text,
     convert_or_fail,
     require_storable,
     unsupported_output,
@@ -102,7 +102,7 @@ class ConverseReader(Reader[wire.Event]):
         if call := block.toolUse:
             self._start_call(index, call)
             if call.input is not None:
-                self._add_input(index, json_text.encode(require_storable(call.input)).decode())
+                self._add_input(index, arguments_text(call.input))
         elif result := block.toolResult:
             self._start_result(index, result)
             self._on_delta(index, wire.Delta(toolResult=result.content))

@@ -43,6 +43,14 @@ def require_storable(value: T) -> T:
     return value
 
 
+def arguments_text(arguments: object) -> str:
+    """A call's arguments that came as a value. Their depth is checked when the reply is judged."""
+    encoded = json_text.encode(arguments)
+    if b"null" in encoded:  # NaN and infinity are written so too.
+        require_storable(arguments)
+    return encoded.decode()
+
+
 def may_carry_output(value: object, depth: int = 0) -> bool:
     """Whether JSON that we do not understand has text or a call where a protocol would put one."""
     if depth > _DEEPEST_SEARCH:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError
 from mycomodel.protocols.decoding.builder import PartBuilder
-from mycomodel.protocols.decoding.values import require_storable
+from mycomodel.protocols.decoding.values import arguments_text
 from mycomodel.protocols.gemini.arguments import PartialArguments
 from mycomodel.protocols.gemini.layout import Item, Shown
 from mycomodel_wire import gemini as wire
@@ -51,6 +50,6 @@ class Calls:
             raise MalformedResponseError(
                 f"the call of {item.block.name!r} ended inside {min(self._unfinished)[:200]}"
             )
-        self._builder.add(item.block, json_text.encode(require_storable(arguments)).decode())
+        self._builder.add(item.block, arguments_text(arguments))
         item.block.closed = True
         self._open = None

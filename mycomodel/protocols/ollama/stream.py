@@ -1,16 +1,16 @@
 """Ollama's lines as parts. Calls come whole, and the last line has `done` and the counts."""
 
+from operator import attrgetter
 from typing import Any
 
-from mycomodel._util import json_text
 from mycomodel.messages import Piece
 from mycomodel.parts import ContentKind
 from mycomodel.protocols.decoding.logprobs import read_logprobs
 from mycomodel.protocols.decoding.reader import Reader, ReplyContext
 from mycomodel.protocols.decoding.values import (
+    arguments_text,
     may_carry_output,
     require_arguments_in,
-    require_storable,
     unsupported_output,
 )
 from mycomodel.protocols.failures import classify
@@ -18,6 +18,7 @@ from mycomodel_wire import ollama as wire
 
 _READ_IN_CHUNK = frozenset(wire.Chunk.__struct_fields__)
 _READ_IN_DELTA = frozenset(wire.Delta.__struct_fields__)
+_arguments_of = attrgetter("function.arguments")
 
 
 class OllamaReader(Reader[wire.Chunk]):
@@ -34,7 +35,12 @@ class OllamaReader(Reader[wire.Chunk]):
             raise classify.in_stream(chunk.error)
         if not builder.started:
             builder.model = chunk.model or builder.model
-        if chunk.done or not (delta and (delta.content or delta.thinking)) or delta.tool_calls:
+        has_output = delta and (
+            all(map(_arguments_of, delta.tool_calls))
+            if delta.tool_calls
+            else delta.content or delta.thinking
+        )
+        if chunk.done or not has_output:
             self._inspect(chunk)
         if delta:
             if delta.thinking:
@@ -62,7 +68,7 @@ class OllamaReader(Reader[wire.Chunk]):
     def _on_call(self, function: wire.Called) -> None:
         arguments = function.arguments
         if isinstance(arguments, dict):
-            arguments = json_text.encode(require_storable(arguments)).decode()
+            arguments = arguments_text(arguments)
         call = self.builder.block(name=function.name)
         call.closed = True
         self.builder.open(call)
