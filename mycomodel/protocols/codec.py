@@ -141,7 +141,7 @@ class Request:
 
     def headers(self, token: str | Signer | None = None) -> dict[str, str]:
         """The headers to send. Give the `token` if the configuration has a function for it."""
-        signer = token if isinstance(token, Signer) else self._codec.endpoint.signer(token)
+        signer = self._codec.endpoint.signer(token)
         self.secrets += signer.secrets
         return self._template.headers(signer, self.body)
 

@@ -82,6 +82,8 @@ class Endpoint:
         """The signer for a token; by default for the configured one."""
         if token is None and self._signer:
             return self._signer
+        if isinstance(token, Signer):
+            return token
         if not isinstance(token, str) or not is_header_value(token := token.strip()):
             raise AuthenticationError("the token must be a str with no line break in it")
         return TokenSigner(token, self._key_headers)

@@ -144,7 +144,7 @@ class CompletionsReader(Reader[wire.Chunk]):
             self._has_audio |= bool(message.audio)
             if message.function_call and not calls:
                 calls = [wire.CallDelta(function=message.function_call)]
-            if not any(block.kind is ContentKind.IMAGE for block in self.builder.blocks):
+            if ContentKind.IMAGE not in self.builder.kinds:
                 self._on_uncommon_delta_fields(wire.Delta(images=message.images))
         self._sorter.take_whole(calls or [])
 

@@ -68,6 +68,8 @@ class PartBuilder:
         self.parts: list[GenerationEvent] = []
         """Emitted, and not yet taken by the decoder."""
         self.blocks: list[Block] = []
+        self.kinds: set[ContentKind] = set()
+        """Those of `blocks`."""
         self.calls: list[Block] = []
         self.started = False
         self.mending = False
@@ -111,6 +113,7 @@ class PartBuilder:
         block.index = len(siblings)
         siblings.append(block)
         if block.kind:
+            self.kinds.add(block.kind)
             self.parts.append(ContentStart(block.index, block.kind))
         else:
             block.name = mend_surrogates(block.name) if self.mending else block.name

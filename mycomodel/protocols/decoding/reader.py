@@ -31,7 +31,7 @@ Event = TypeVar("Event")
 
 log = logging.getLogger("mycomodel")
 
-_ANSWER_KINDS = (ContentKind.TEXT, ContentKind.IMAGE)
+_ANSWER_KINDS = frozenset({ContentKind.TEXT, ContentKind.IMAGE})
 
 
 class ReplyContext(msgspec.Struct, frozen=True):
@@ -231,7 +231,6 @@ class Reader(ABC, Generic[Event]):
 
     def _ending(self) -> Ending:
         builder, options = self.builder, self.options
-        kinds = {block.kind for block in builder.blocks}
         # Only where tools are offered can the server take text for a call.
         may_drop_a_call = options.dialect.drops_unknown_calls and options.tools
         return Ending(
@@ -244,8 +243,8 @@ class Reader(ABC, Generic[Event]):
             refusal_reason=self.refusal_reason,
             text=builder.text(),
             calls=builder.received_calls(),
-            has_answer=not kinds.isdisjoint(_ANSWER_KINDS),
-            has_other_output=self.has_hidden_output or bool(kinds.difference(_ANSWER_KINDS)),
+            has_answer=not builder.kinds.isdisjoint(_ANSWER_KINDS),
+            has_other_output=self.has_hidden_output or not builder.kinds <= _ANSWER_KINDS,
             usage=self.usage.total(),
             most_tokens_seen=builder.most_tokens() if may_drop_a_call else None,
         )

@@ -1,6 +1,7 @@
 """From the bytes of one response to events, ending in `TurnEnd` or in exactly one failure."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from mycomodel.protocols.framing import Framing, Parser
 _MAX_REPLY_MB = 256
 MAX_REPLY_BYTES = _MAX_REPLY_MB * 1024 * 1024
 MAX_ERROR_BYTES = 1024 * 1024
+_payload_of = itemgetter(1)
 _PADDING = b"\xef\xbb\xbf \t\r\n"  # A BOM, and the blanks by which servers keep a connection alive.
 
 
@@ -61,7 +63,7 @@ class Decoder:
                 chunk = self._gather(chunk)
             if self._parser and (frames := self._parser.feed(chunk)):
                 if not self._first_event:
-                    self._first_event = next((payload for _, payload in frames if payload), b"")
+                    self._first_event = next(filter(None, map(_payload_of, frames)), b"")
                 self._reader.read(frames)
                 if self._reader.terminated:
                     self._finish()

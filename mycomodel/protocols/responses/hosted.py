@@ -1,9 +1,11 @@
 """The output items that are not the answer: the work of the provider's own tools."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from mycomodel.messages import Piece
 from mycomodel.protocols.decoding.values import require_storable, unsupported_output
+from mycomodel.tools import ProviderTool, Tool
 
 # The client must answer these, unless their output follows in the same response.
 _FOR_THE_CLIENT = frozenset(
@@ -36,8 +38,10 @@ def is_hosted(tag: object) -> bool:
     return tag in _OTHER_HOSTED or tag.endswith(("_call", "_output", "_request"))
 
 
-def require_none_for_the_client(items: list[HostedItem], ran_on_server: bool) -> None:
-    """`ran_on_server` is for providers that report their own tools as custom calls."""
+def require_none_for_the_client(items: list[HostedItem], tools: Iterable[Tool]) -> None:
+    offered = {tool.definition.get("type") for tool in tools if type(tool) is ProviderTool}
+    # xAI reports its own tools as custom calls.
+    ran_on_server = "x_search" in offered and "custom" not in offered
     described = [item.latest for item in items]
     answered = {str(each.get("call_id")) for each in described if each["type"].endswith("_output")}
     for item in described:

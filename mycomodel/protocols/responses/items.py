@@ -83,4 +83,4 @@ class ItemIndex:
 
 
 def _ids(described: wire.Item) -> list[str]:
-    return [id for id in (getattr(described, "call_id", None), described.id) if id]
+    return [*filter(None, (getattr(described, "call_id", None), described.id))]

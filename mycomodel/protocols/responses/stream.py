@@ -22,7 +22,6 @@ from mycomodel.protocols.responses.cuts import has_used_all_tokens
 from mycomodel.protocols.responses.hosted import HostedItem, is_hosted, require_none_for_the_client
 from mycomodel.protocols.responses.items import Item, ItemIndex
 from mycomodel.protocols.responses.layout import lay_out
-from mycomodel.tools import ProviderTool
 from mycomodel_wire import responses as wire
 
 _ITEMS = by_tag(wire.Item)
@@ -274,16 +273,14 @@ class ResponsesReader(Reader[wire.Event]):
                 self._on_other_item(raw, index, is_done=True)
 
     def settle(self) -> None:
-        offered = {t.definition.get("type") for t in self.options.tools if type(t) is ProviderTool}
-        hosted = [item for item in self._items if isinstance(item, HostedItem)]
-        require_none_for_the_client(
-            hosted, ran_on_server="x_search" in offered and "custom" not in offered
-        )
+        if self._hosted:
+            hosted = [item for item in self._items if isinstance(item, HostedItem)]
+            require_none_for_the_client(hosted, self.options.tools)
         for item in self._items:
             if isinstance(item, HostedItem):
                 continue
             if item.parts:
-                text = "".join(item.parts[index] for index in sorted(item.parts))
+                text = "".join([item.parts[index] for index in sorted(item.parts)])
                 if text not in self.builder.received(item.block):
                     self.builder.complete_text(item.block, text)
             if isinstance(item.latest, wire.MessageItem) and not item.is_done:
