@@ -8,7 +8,7 @@ import math
 import re
 import select
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from ssl import CertificateError
@@ -43,18 +43,28 @@ class _Handler(workarounds.LosslessHandler, asyncio.BufferedProtocol):
         self.keep_until = math.inf
         self._read_buffer = buffer
 
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._readable = _readable_check(transport.get_extra_info("socket").fileno())
+
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._read_buffer
 
     def buffer_updated(self, nbytes: int) -> None:
-        self.data_received(self._read_buffer[:nbytes].tobytes())
+        data = self._read_buffer[:nbytes].tobytes()
+        if self._waiter:  # For a response's head. Its body gets a plain stream from the start.
+            head, blank_line, data = data.partition(b"\r\n\r\n")
+            self.data_received(head + blank_line)
+            workarounds.ignore_chunk_ends(self._payload)
+        if data:
+            self.data_received(data)
 
     def is_connected(self) -> bool:
         """Asked before reuse. A request is never sent twice, so it must not get a dead one."""
         if not self.transport or self.transport.is_closing() or monotonic() > self.keep_until:
             return False
         # If a slow tool held up the loop, it has yet to see that the server closed.
-        return not _is_readable(self.transport.get_extra_info("socket").fileno())
+        return not self._readable()
 
     def close(self) -> None:
         """Without waiting for the server to take the rest of an upload, or to end its TLS."""
@@ -120,12 +130,13 @@ class Connector(aiohttp.TCPConnector):
             return await sockets.start_tls(underlying_transport, handler, context, host), handler
 
 
-def _is_readable(descriptor: int) -> bool:
+def _readable_check(descriptor: int) -> Callable[[], object]:
+    """A function whose result is true if the socket has something to read."""
     if not hasattr(select, "poll"):  # Windows, whose `select` takes descriptors above 1023.
-        return bool(select.select([descriptor], [], [], 0)[0])
+        return lambda: select.select([descriptor], [], [], 0)[0]
     poller = select.poll()
     poller.register(descriptor, select.POLLIN)
-    return bool(poller.poll(0))
+    return partial(poller.poll, 0)
 
 
 def _keep_alive_socket(address: aiohappyeyeballs.AddrInfoType) -> socket.socket:

@@ -12,7 +12,7 @@ from typing import Any
 import aiohttp
 from aiohttp import hdrs
 from aiohttp.connector import Connection
-from aiohttp.http import StreamWriter
+from aiohttp.http_writer import StreamWriter, _serialize_headers
 from yarl import URL
 
 _PIECE_BYTES = 2**18  # TLS encrypts all that it is given at once, and meanwhile the loop waits.
@@ -48,8 +48,8 @@ class Upload(aiohttp.ClientRequest):
         assert conn.protocol is not None
         target = str(self.url) if self.proxy and not self.is_ssl() else self.url.raw_path_qs
         writer = StreamWriter(conn.protocol, self.loop)
-        await writer.write_headers(f"{self.method} {target} HTTP/1.1", self.headers)
-        await writer.write(self._bytes[:_PIECE_BYTES], drain=False)
+        head = _serialize_headers(f"{self.method} {target} HTTP/1.1", self.headers)
+        writer._write(head + self._bytes[:_PIECE_BYTES])
         task = None
         if rest := self._bytes[_PIECE_BYTES:]:
             # In a task, since a server may refuse the request before it has read all of it.

@@ -116,7 +116,7 @@ class _PlainStream(aiohttp.StreamReader):
         return False
 
 
-def ignore_chunk_ends(content: aiohttp.StreamReader) -> None:
+def ignore_chunk_ends(content: aiohttp.StreamReader | None) -> None:
     """aiohttp counts and notes each HTTP chunk, which is an eighth of the cost of a token.
 
     Retire when it does so only for a caller of `readchunk`.

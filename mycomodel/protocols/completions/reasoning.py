@@ -17,7 +17,6 @@ class ReasoningReader:
     def __init__(self, builder: PartBuilder) -> None:
         self._builder = builder
         self._block = builder.block(ContentKind.THINKING)
-        self._has_come = False
         self._field: str | None = None
         self._details = _Entries()  # OpenRouter.
         self._thinking_blocks = _Entries()  # litellm's proxy.
@@ -26,7 +25,7 @@ class ReasoningReader:
 
     def take(self, delta: wire.Delta) -> None:
         """Some servers fill several of these fields alike; the text is taken once."""
-        self._has_come, listed = True, ""
+        listed = ""
         if delta.reasoning_details:
             listed = "".join(map(self._details.take, delta.reasoning_details))
         if delta.thinking_blocks:
@@ -44,7 +43,6 @@ class ReasoningReader:
 
     def take_part(self, part: wire.Part) -> None:
         """Take reasoning that stands in `content`: Mistral's `thinking`, or Databricks'."""
-        self._has_come = True
         if part.type != "reasoning":
             thoughts = part.thinking if isinstance(part.thinking, list) else []
             own = part.thinking if isinstance(part.thinking, str) else ""
@@ -60,8 +58,6 @@ class ReasoningReader:
         return not self._block.pieces
 
     def piece(self) -> Piece | None:
-        if not self._has_come:
-            return None
         state: dict[str, Any] = {
             "details": self._details.whole(),
             "field": self._block.refs and self._field,

@@ -29,7 +29,7 @@ class CompletionsReader(Reader[wire.Chunk]):
     def __init__(self, context: ReplyContext) -> None:
         super().__init__(context)
         self._text = self.builder.block(ContentKind.TEXT)
-        self._reasoning = ReasoningReader(self.builder)
+        self._reasoning: ReasoningReader | None = None
         self._sorter = CallSorter(self.builder)
         self._choices = ChoiceLog()
         self._has_alternatives = self.options.extra_body.get("n") not in (None, 1)
@@ -102,7 +102,7 @@ class CompletionsReader(Reader[wire.Chunk]):
             or delta.thinking_blocks
         ):
             has_output = True
-            self._reasoning.take(delta)
+            (self._reasoning or self._begin_reasoning()).take(delta)
         if content := delta.content:
             has_output = True
             if type(content) is str:
@@ -116,6 +116,10 @@ class CompletionsReader(Reader[wire.Chunk]):
             has_output = True
             self._on_uncommon_delta_fields(delta)
         return has_output
+
+    def _begin_reasoning(self) -> ReasoningReader:
+        self._reasoning = ReasoningReader(self.builder)
+        return self._reasoning
 
     def _on_message(self, message: wire.Delta, is_last: bool) -> None:
         """Take a `message`, which may be the whole reply so far, or stand for a delta."""
@@ -134,8 +138,8 @@ class CompletionsReader(Reader[wire.Chunk]):
         if is_first or self._messages_are in ("deltas", "unknown"):
             self._on_delta(msgspec.structs.replace(message, tool_calls=None))
         else:
-            if self._reasoning.is_empty:
-                self._reasoning.take(message)
+            if (reasoning := self._reasoning or self._begin_reasoning()).is_empty:
+                reasoning.take(message)
             if isinstance(content, list):
                 content = "".join([part.text or "" for part in content if part.type == "text"])
             self.builder.complete_text(self._text, content or "")
@@ -151,7 +155,7 @@ class CompletionsReader(Reader[wire.Chunk]):
     def _on_parts(self, parts: list[wire.Part]) -> None:
         for part in parts:
             if part.thinking or part.type == "reasoning":
-                self._reasoning.take_part(part)
+                (self._reasoning or self._begin_reasoning()).take_part(part)
             elif part.refusal:
                 self.refusal.append(part.refusal)
             elif part.image_url and part.image_url.url:
@@ -267,7 +271,7 @@ class CompletionsReader(Reader[wire.Chunk]):
                     self.builder.cite(self._text, Citation(url=url))
 
     def layout(self) -> list[Piece]:
-        reasoning = self._reasoning.piece()
+        reasoning = self._reasoning.piece() if self._reasoning else None
         layout = [*filter(None, (reasoning, self.builder.text_piece(self._text, {})))]
         details = reasoning.state.get("details", ()) if reasoning else ()
         named = {id for entry in details if isinstance(id := entry.get("id"), str)}

@@ -106,7 +106,7 @@ class PartBuilder:
         if not block.kind and not block.name:
             raise MalformedResponseError("a tool call has no name")
         tags = self.think_tags
-        if (tags.held or tags.opening) and tags.is_undecided and block is not self._answer:
+        if (tags.held or tags.opening) and tags.state == "start" and block is not self._answer:
             self._emit_split(*tags.flush())  # So that the blocks keep their order.
         self.start()
         siblings = self.blocks if block.kind else self.calls
@@ -215,7 +215,7 @@ class PartBuilder:
         return sum(map(_most_tokens_in, pieces)) + len("".join(whole).encode())
 
     def _without_thought(self, answer: Block, thought: str, text: str) -> str:
-        if self.think_tags.is_past:
+        if self.think_tags.state == "answer":
             answer.tags = None
         if thought:
             self.add(self._tagged_thought, thought)

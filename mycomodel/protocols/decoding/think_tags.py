@@ -1,22 +1,14 @@
 """Splits a `<think>` block off the start of an answer, wherever the deltas are cut.
 
-START ── "<think>" ──> OPENED ── text ──> THINKING ── "</think>" ──> CLOSED ── text ──> ANSWER
+start ── "<think>" ──> opened ── text ──> thinking ── "</think>" ──> closed ── text ──> answer
   └───────────────────────────── anything else ───────────────────────────────────────────┘
 
 Whitespace before and after each tag counts as part of it, except at the thought's end.
 """
 
-from enum import Enum, auto
+from typing import Literal
 
 _OPEN, _CLOSE = "<think>", "</think>"
-
-
-class _State(Enum):
-    START = auto()
-    OPENED = auto()
-    THINKING = auto()
-    CLOSED = auto()
-    ANSWER = auto()
 
 
 class ThinkTags:
@@ -26,45 +18,37 @@ class ThinkTags:
         """With `opening`, what is needed to put the text together again."""
         self.held = ""
         """What may be the start of a tag."""
-        self._state = _State.START
-
-    @property
-    def is_undecided(self) -> bool:
-        return self._state is _State.START
-
-    @property
-    def is_past(self) -> bool:
-        return self._state is _State.ANSWER
+        self.state: Literal["start", "opened", "thinking", "closed", "answer"] = "start"
 
     def split(self, text: str) -> tuple[str, str]:
         """The thought and the answer that this delta adds."""
         text, self.held, thought = self.held + text, "", ""
-        if self._state is _State.START:
+        if self.state == "start":
             text = _move_blanks(text, self.opening)
             if not text.startswith(_OPEN):
                 self.held = text
                 return ("", "") if _OPEN.startswith(text) else self.flush()
             self.opening.append(_OPEN)
-            text, self._state = text.removeprefix(_OPEN), _State.OPENED
-        if self._state is _State.OPENED and (text := _move_blanks(text, self.opening)):
-            self._state = _State.THINKING
-        if self._state is _State.THINKING:
+            text, self.state = text.removeprefix(_OPEN), "opened"
+        if self.state == "opened" and (text := _move_blanks(text, self.opening)):
+            self.state = "thinking"
+        if self.state == "thinking":
             thought, tag, text = text.partition(_CLOSE)
             if tag:
                 self.closing.append(tag)
-                self._state = _State.CLOSED
+                self.state = "closed"
             elif (at := thought.rfind("<")) >= 0 and _CLOSE.startswith(thought[at:]):
                 thought, self.held = thought[:at], thought[at:]
-        if self._state is _State.CLOSED and (text := _move_blanks(text, self.closing)):
-            self._state = _State.ANSWER
+        if self.state == "closed" and (text := _move_blanks(text, self.closing)):
+            self.state = "answer"
         return thought, text
 
     def flush(self) -> tuple[str, str]:
         """The thought and the answer that were held back."""
         held, self.held = self.held, ""
-        if self._state is not _State.START:
+        if self.state != "start":
             return held, ""
-        text, self.opening, self._state = "".join(self.opening) + held, [], _State.ANSWER
+        text, self.opening, self.state = "".join(self.opening) + held, [], "answer"
         return "", text
 
 

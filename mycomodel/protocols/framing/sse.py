@@ -47,10 +47,7 @@ class EventParser:
     def _take(self, lines: list[bytes], frames: list[Frame]) -> None:
         name, data, stray = self._name, self._data, self._stray
         for line in lines:
-            head = line[:6]
-            if head == b"data: ":
-                data.append(line[6:-1])
-            elif head == b"\n":
+            if line == b"\n":
                 if stray:
                     frames.append((STRAY, b"\n".join(stray)))
                     stray.clear()
@@ -58,6 +55,8 @@ class EventParser:
                     frames.append((name, b"\n".join(data)))
                     data.clear()
                     name = b""
+            elif (head := line[:6]) == b"data: ":
+                data.append(line[6:-1])
             elif head == b"event:":
                 name = line[6:].strip()
             else:
