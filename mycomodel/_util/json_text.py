@@ -1,6 +1,5 @@
 """JSON in and out, with the cases that msgspec refuses or would change without a word."""
 
-import json
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -89,6 +88,8 @@ def decode(data: bytes | str) -> Any:
         try:
             return _decoder.decode(data)
         except (msgspec.DecodeError, UnicodeError):
+            import json  # Seldom needed, and a twentieth of the cost of importing the library.
+
             return json.loads(data if isinstance(data, str) else data.decode(errors="replace"))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
@@ -147,7 +148,10 @@ def _find_fault(value: Any, arrays: tuple[type, ...], room: int) -> list[Any] | 
     elif isinstance(value, arrays):
         children = enumerate(value)  # type: ignore[arg-type]
     elif isinstance(value, float):
-        return None if math.isfinite(value) else [f"the non-finite number {json.dumps(value)}"]
+        if math.isfinite(value):
+            return None
+        name = "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+        return [f"the non-finite number {name}"]
     elif value is None or isinstance(value, str | int):
         return None
     else:

@@ -50,19 +50,18 @@ def check_order(history: Sequence[Message]) -> None:
         raise HistoryError("the history is empty")
     calls = 0
     for index, message in enumerate(history):
-        if type(message) is ToolResults:
-            results = len(message.tool_use_results)
+        if type(message) is AssistantMessage and not calls:
+            calls = len(message.tool_uses)
+        elif type(message) is ToolResults:
             if not calls:
                 raise fault_at(index, "holds tool results, but the message before has no calls")
-            if results != calls:
+            if (results := len(message.tool_use_results)) != calls:
                 raise fault_at(index, f"holds {results} tool result(s) for {calls} call(s)")
             calls = 0
         elif type(message) is not UserMessage and type(message) is not AssistantMessage:
             raise not_a_message(index, message)
         elif calls:
             raise unanswered(index - 1, calls)
-        elif type(message) is AssistantMessage:
-            calls = len(message.tool_uses)
     last = history[-1]
     if calls:
         raise unanswered(len(history) - 1, calls)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mycomodel._util import json_text
 from mycomodel.content import Content
@@ -11,7 +12,7 @@ from mycomodel.messages import AssistantMessage, Message, Piece, Replay, ToolUse
 DIGEST_LENGTH = 32
 
 
-class Run(NamedTuple):
+class Run(Struct, gc=False):
     """Turns that are replayed together or not at all: a turn, and those that continue it."""
 
     replays: list[Replay]

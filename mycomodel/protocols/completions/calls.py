@@ -6,6 +6,7 @@ from mycomodel._util import json_text
 from mycomodel.errors import MalformedResponseError
 from mycomodel.protocols.decoding.builder import Block, PartBuilder
 from mycomodel.protocols.decoding.values import arguments_text, require_storable, unsupported_output
+from mycomodel.protocols.framing import Frame
 from mycomodel_wire import completions as wire
 
 _NOTHING = wire.FunctionDelta()
@@ -85,18 +86,19 @@ class PendingToolCall:
 class CallSorter:
     def __init__(self, builder: PartBuilder) -> None:
         self.calls: list[PendingToolCall] = []
-        self.lacked_arguments = False
-        """A fragment had none, so they may be in a field that `Chunk` lacks."""
+        # Frames in which a fragment had no arguments: those that name a call, and the others.
+        self._empty_openings: list[Frame] = []
+        self._empty_fragments: list[Frame] = []
         self._builder = builder
         self._by_index: dict[object, PendingToolCall] = {}
         self._by_id: dict[str, PendingToolCall] = {}
 
-    def take(self, fragments: list[wire.CallDelta]) -> None:
+    def take(self, fragments: list[wire.CallDelta], frame: Frame) -> None:
         for fragment in fragments:
             function = fragment.function or _without_function(fragment)
             arguments = function.arguments or ""
             if not arguments:
-                self.lacked_arguments = True
+                _note(frame, self._empty_openings if function.name else self._empty_fragments)
             elif not isinstance(arguments, str):
                 arguments = arguments_text(arguments)
             call = self._by_index.get(fragment.index)
@@ -113,7 +115,7 @@ class CallSorter:
             else:
                 call.add(arguments, self._builder)
 
-    def take_whole(self, calls: list[wire.CallDelta]) -> None:
+    def take_whole(self, calls: list[wire.CallDelta], frame: Frame) -> None:
         """Take the calls of a final `message`, which may repeat those of the deltas."""
         unclaimed = iter(list(self.calls))
         for whole in calls:
@@ -133,7 +135,14 @@ class CallSorter:
             elif arguments:
                 call.held = [arguments]
             else:
-                self.lacked_arguments = True
+                _note(frame, self._empty_fragments)
+
+    def doubtful_frames(self) -> list[Frame]:
+        """Those that may hold arguments in a field that `Chunk` lacks. Ask after `settle`."""
+        for call in self.calls:
+            if call.block.text.strip() in ("", "{}"):
+                return self._empty_openings + self._empty_fragments
+        return self._empty_fragments
 
     def _find(
         self, at_index: PendingToolCall | None, id: str, name: str, arguments: str
@@ -170,6 +179,12 @@ class CallSorter:
         elif name and name != block.name:
             raise MalformedResponseError(f"the call of {block.name!r} changed its name to {name!r}")
         return call
+
+
+def _note(frame: Frame, frames: list[Frame]) -> None:
+    """Once, however many fragments it has."""
+    if not frames or frames[-1] is not frame:
+        frames.append(frame)
 
 
 def _without_function(fragment: wire.CallDelta) -> wire.FunctionDelta:

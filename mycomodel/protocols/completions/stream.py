@@ -64,7 +64,7 @@ class CompletionsReader(Reader[wire.Chunk]):
                 or choice.usage
             ):
                 self._on_uncommon_choice_fields(choice, has_output)
-        if not has_output or self.stops or self._sorter.lacked_arguments:
+        if not has_output or self.stops:
             self._on_unread_fields(has_output)
 
     def on_undecoded(self, event: dict[str, Any]) -> None:
@@ -111,7 +111,7 @@ class CompletionsReader(Reader[wire.Chunk]):
                 self._on_parts(content)
         if delta.tool_calls:
             has_output = True
-            self._sorter.take(delta.tool_calls)
+            self._sorter.take(delta.tool_calls, self.frame)
         if delta.refusal or delta.annotations or delta.images or delta.function_call or delta.audio:
             has_output = True
             self._on_uncommon_delta_fields(delta)
@@ -150,7 +150,7 @@ class CompletionsReader(Reader[wire.Chunk]):
                 calls = [wire.CallDelta(function=message.function_call)]
             if ContentKind.IMAGE not in self.builder.kinds:
                 self._on_uncommon_delta_fields(wire.Delta(images=message.images))
-        self._sorter.take_whole(calls or [])
+        self._sorter.take_whole(calls or [], self.frame)
 
     def _on_parts(self, parts: list[wire.Part]) -> None:
         for part in parts:
@@ -198,7 +198,7 @@ class CompletionsReader(Reader[wire.Chunk]):
         if delta.refusal:
             self.refusal.append(delta.refusal)
         if delta.function_call and not delta.tool_calls:
-            self._sorter.take([wire.CallDelta(function=delta.function_call)])
+            self._sorter.take([wire.CallDelta(function=delta.function_call)], self.frame)
         for image in delta.images or ():
             if not (image.image_url and image.image_url.url):
                 raise unsupported_output("an image with no URL")
@@ -233,9 +233,6 @@ class CompletionsReader(Reader[wire.Chunk]):
 
     def _on_unread_fields(self, has_output: bool) -> None:
         raw = self.untyped_event()
-        if self._sorter.lacked_arguments:
-            self._sorter.lacked_arguments = False
-            unread.require_no_stray_arguments(raw)
         if "choices" not in raw and "usage" not in raw:
             self.skip(unread.unknown_fields(raw))
             return
@@ -264,6 +261,8 @@ class CompletionsReader(Reader[wire.Chunk]):
             call.settle(self.builder)
             # Chat has no event that closes a call, only the reason that ends them all.
             call.block.closed = place < self._calls_at_stop
+        for _, payload in self._sorter.doubtful_frames():
+            unread.require_no_stray_arguments(self.untyped_event(payload))
         if self._sources and not self._text.citations:
             self.builder.flush()
             for url in self._sources:

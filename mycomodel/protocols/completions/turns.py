@@ -31,7 +31,8 @@ def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.Me
     messages: list[wire.Message] = []
     for turn in turns:
         if isinstance(turn, UserTurn):
-            messages += map(_result, turn.results)
+            for result in turn.results:
+                messages.append(_result(result))
             if turn.content:
                 if turn.results and dialect.alternates:
                     messages.append(_assistant(_BRIDGE, (), dialect))

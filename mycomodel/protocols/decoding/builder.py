@@ -136,9 +136,9 @@ class PartBuilder:
 
     def received(self, block: Block) -> str:
         """A block's text so far as it came, with any `<think>` block."""
-        if block is not self._answer:
-            return block.text
         tags, thought = self.think_tags, self._tagged_thought.pieces
+        if block is not self._answer or not (tags.opening or tags.held):
+            return block.text
         return "".join([*tags.opening, *thought, tags.held, *tags.closing, *block.pieces])
 
     def complete(self, block: Block, final: str) -> bool:
@@ -181,7 +181,8 @@ class PartBuilder:
         if block is self._answer and (tags := self.think_tags).opening:
             state = {**state, "think_tags": ["".join(tags.opening), "".join(tags.closing)]}
             return Piece("text", self._tagged_thought.refs + block.refs, state=state)
-        return Piece("text", block.refs, state=state) if block.text.strip() else None
+        is_blank = all(map(str.isspace, block.pieces))
+        return None if is_blank else Piece("text", block.refs, state=state)
 
     def flush(self) -> None:
         """Emit what was held back, and check the images."""

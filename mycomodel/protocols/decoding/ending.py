@@ -165,7 +165,7 @@ def _require_counted_tokens(ending: Ending, expected: Expectations) -> None:
         return
     if ending.most_tokens_seen is not None:
         arrived = ending.most_tokens_seen + _TOKENS_FOR_MARKUP * (1 + 2 * len(ending.calls))
-    elif ending.text.strip() or ending.calls or ending.has_other_output:
+    elif (ending.text and not ending.text.isspace()) or ending.calls or ending.has_other_output:
         return  # Many servers count reasoning that they neither show nor report.
     elif ending.has_answer and not ending.text:
         return

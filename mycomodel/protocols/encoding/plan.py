@@ -81,7 +81,7 @@ def plan_conversation(
         if type(message) is AssistantMessage:
             end_user_turn()
             if (
-                0 < index == settled_end
+                index == settled_end != 0
                 and (is_repeated or prefix.has_begun)
                 and replays.is_between_runs
             ):
@@ -114,14 +114,14 @@ def plan_conversation(
                     said.append(each)
         elif type(message) is ToolResults:
             results = []
-            for call, result in zip(calls, message.tool_use_results, strict=True):
+            for position, result in enumerate(message.tool_use_results):
                 content = prepare_content(
                     result.content, index, options, takes_document, False, takes_image
                 )
-                results.append(WireResult(call, content, result.is_error))
+                results.append(WireResult(calls[position], content, result.is_error))
                 is_one_text = len(content) == 1 and type(content[0]) is str
                 if not is_one_text and not spelling.result_holds_media(result.is_error, options):
-                    said += label_relocated_media(call.id, content)
+                    said += label_relocated_media(calls[position].id, content)
         previous = type(message)
     end_user_turn()
     digest = prefix.deferred_digest() if spelling.signs_prefix(options) else None
@@ -195,10 +195,12 @@ class _Replays:
         for replay in run.replays:
             if replay.prefix and replay.prefix != self._prefix.digest():
                 self.same_prefix = False
-            own_ids += [p.id for p in replay.layout if p.id and p.kind != "server_result"]
+            for piece in replay.layout:
+                if piece.id and piece.kind != "server_result":
+                    own_ids.append(piece.id)
         if not self.same_prefix and self._options.spec.thinking is not ThinkingMode.BUDGET:
             return "the system prompt, the tools or an earlier message has changed"
-        if len(set(own_ids)) != len(own_ids) or not self.ids.isdisjoint(own_ids):
+        if own_ids and (len(set(own_ids)) != len(own_ids) or not self.ids.isdisjoint(own_ids)):
             return "an id that it depends on is already in use"
         self.ids.update(own_ids)
         self.turns_left, self.continues = len(run.replays), run.link

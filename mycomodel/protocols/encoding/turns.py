@@ -87,10 +87,13 @@ class Conversation(Struct, frozen=True):
 
 def piece_text(message: AssistantMessage, piece: Piece) -> str:
     """The text that a piece points to, as it came."""
-    blocks = [message.content[ref] for ref in piece.refs]
+    thought = answer = ""
+    for ref in piece.refs:
+        if isinstance(block := message.content[ref], Text):
+            answer += block.text
+        elif isinstance(block, Thinking):
+            thought += block.text
     if tags := piece.state.get("think_tags"):
         opening, closing = tags
-        thought = "".join([block.text for block in blocks if isinstance(block, Thinking)])
-        answer = "".join([block.text for block in blocks if isinstance(block, Text)])
         return f"{opening}{thought}{closing}{answer}"
-    return "".join([block.text for block in blocks if isinstance(block, Text | Thinking)])
+    return thought + answer

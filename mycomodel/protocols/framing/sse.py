@@ -6,6 +6,7 @@ event. Here such lines are handed on as a `STRAY` frame, and blanks before a lin
 
 import re
 from io import BytesIO
+from typing import cast
 
 from mycomodel.errors import MalformedResponseError
 from mycomodel.protocols.framing import MAX_FRAME_BYTES, STRAY, Frame, Framing
@@ -89,10 +90,12 @@ class EventParser:
         lines = BytesIO(chunk).readlines()  # Twice as quick as `split`.
         rest = lines.pop() if lines and chunk[-1] != _LF else b""
         if lines and self._open_line:
-            lines[0] = b"".join((self._open_line, lines[0]))
-            self._open_line.clear()
+            line, self._open_line = self._open_line, bytearray()
+            line += lines[0]
+            # A view of a long payload saves a copy, and `_take` joins it into bytes.
+            lines[0] = cast(bytes, memoryview(line)) if line.startswith(b"data: ") else bytes(line)
         if lines and self._at_start:
-            lines[0] = lines[0].removeprefix(BOM)
+            lines[0] = lines[0][len(BOM) :] if lines[0][: len(BOM)] == BOM else lines[0]
             self._at_start = False
         if rest:
             self._open_line += rest

@@ -1,7 +1,7 @@
 """Responses events as parts."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, get_args
 
 from mycomodel.content import Citation
 from mycomodel.errors import ExecutionError
@@ -31,6 +31,7 @@ _KINDS: dict[type, ContentKind | None] = {
     wire.ImageItem: ContentKind.IMAGE,
     wire.CallItem: None,
 }
+_SKIPPED = frozenset(kind for kind in get_args(wire.Event) if kind.__name__.startswith("Skipped"))
 _UNFINISHED = ("in_progress", "incomplete", "failed", "cancelled")
 
 
@@ -62,7 +63,7 @@ class ResponsesReader(Reader[wire.Event]):
             self._on_item(event.item, event.output_index, is_done=False)
         elif type(event) is wire.ItemDone:
             self._on_item(event.item, event.output_index, is_done=True)
-        else:
+        elif type(event) not in _SKIPPED:
             self._on_uncommon_event(event)
 
     def on_undecoded(self, event: dict[str, Any]) -> None:
@@ -180,6 +181,8 @@ class ResponsesReader(Reader[wire.Event]):
     def _finish_item(self, item: Item, described: wire.Item) -> None:
         """Emit whatever a final description holds that the deltas and earlier ones did not."""
         builder, block, was_done = self.builder, item.block, item.is_done
+        if was_done and block.kind and described == item.latest:
+            return  # A call is compared again, in case deltas came after its end.
         has_blob = isinstance(item.latest, wire.ReasoningItem) and item.latest.encrypted_content
         if not was_done or (isinstance(described, wire.ReasoningItem) and not has_blob):
             item.latest, item.is_done = described, True

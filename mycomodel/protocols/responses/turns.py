@@ -29,13 +29,15 @@ def spell_turns(turns: Sequence[Turn], options: ResolvedOptions) -> list[wire.In
     items: list[wire.InputItem] = []
     for turn in turns:
         if isinstance(turn, UserTurn):
-            items += map(_result, turn.results)
+            for result in turn.results:
+                items.append(_result(result))
             if turn.content:
-                items.append(wire.Message(role="user", content=list(map(_part, turn.content))))
+                items.append(wire.Message(role="user", content=[*map(_part, turn.content)]))
         elif (layout := turn.layout) is None:
             if turn.text:
                 items.append(wire.Message(role="assistant", content=turn.text))
-            items += map(_call, turn.calls)
+            for call in turn.calls:
+                items.append(_call(call))
         else:
             if options.dialect.calls_last:
                 layout = sorted(layout, key=lambda piece: piece.kind == "call")
