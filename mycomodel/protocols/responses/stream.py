@@ -284,7 +284,8 @@ class ResponsesReader(Reader[wire.Event]):
                 continue
             if item.parts:
                 text = "".join([item.parts[index] for index in sorted(item.parts)])
-                if text not in self.builder.received(item.block):
+                received = self.builder.received(item.block)
+                if text != received and text not in received:  # The search is far slower.
                     self.builder.complete_text(item.block, text)
             if isinstance(item.latest, wire.MessageItem) and not item.is_done:
                 announced = "".join([part.text or "" for part in item.latest.content or ()])
