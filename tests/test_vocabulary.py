@@ -133,6 +133,14 @@ def test_importing_and_making_a_model_leave_aiohttp_unloaded():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
+@pytest.mark.parametrize("package", [myco, myco.history])
+def test_every_name_that_is_loaded_late_is_there(package):
+    assert all(getattr(package, name) is not None for name in package.__all__)
+    assert set(dir(package)) == set(package.__all__)
+    with pytest.raises(AttributeError, match="no attribute 'nothing'"):
+        _ = package.nothing
+
+
 MODEL = myco.connect("ollama", "m", base_url="http://127.0.0.1:9/v1")
 
 

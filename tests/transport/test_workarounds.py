@@ -8,15 +8,20 @@ import aiohttp
 import pytest
 import vcr
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.http_writer import StreamWriter
+from yarl import URL
 
 import mycomodel as myco
 from mycomodel.transport.pool import shared_session
+from mycomodel.transport.upload import Upload
 from tests.support.client import HELLO, UNFINISHED, ask, model_at, result_of
 from tests.support.server import error, head
 
 ATTRIBUTES = {
-    aiohttp.StreamReader: "_buffer _eof _http_chunk_splits _loop _protocol _size _waiter",
-    ResponseHandler: "_payload _reading_paused",
+    aiohttp.StreamReader: (
+        "_buffer _eof _exception _high_water _http_chunk_splits _loop _protocol _size _waiter"
+    ),
+    ResponseHandler: "_payload _reading_paused _waiter",
     aiohttp.TCPConnector: "_conns _get_ssl_context _loop",
 }
 OVERRIDDEN = {
@@ -33,6 +38,18 @@ async def test_aiohttp_has_the_private_attributes(server):
             assert [
                 name for name in ATTRIBUTES[type(each)].split() if not hasattr(each, name)
             ] == []
+
+
+async def test_an_upload_has_what_aiohttp_reads_of_a_request():
+    url, loop = URL("http://127.0.0.1/"), asyncio.get_running_loop()
+    theirs = aiohttp.ClientRequest("POST", url, data=b"{}", loop=loop)
+    given = dict.fromkeys(inspect.signature(aiohttp.ClientRequest).parameters)
+    given |= {"method": "POST", "url": url, "headers": theirs.headers, "ssl": True}
+    ours = Upload(**given)
+    lacking = {name for name in vars(theirs) if not hasattr(ours, name)}
+    assert lacking == {"chunked", "compress", "length"}  # Only its own writer reads these.
+    assert ours.connection_key == theirs.connection_key
+    assert hasattr(StreamWriter, "_write")
 
 
 @pytest.mark.parametrize("name", OVERRIDDEN)

@@ -43,6 +43,18 @@ BAD_CHAT = {
     "the same, and done": [delta(content="ok"), delta("stop"), call("rm"), DONE],
     "a second call after it": [call("ls", '{"a":1}'), delta("tool_calls"), call("rm", "", 1, "b")],
     "text after it": [delta(reasoning="hm"), delta("stop"), delta(content="The dose is 1")],
+    "arguments misplaced in the middle": [
+        call("rm", '{"a":1'),
+        delta(tool_calls=[{"index": 0, "function": {"args": ',"b":2'}}]),
+        delta(tool_calls=[{"index": 0, "function": {"arguments": "}"}}]),
+        delta("tool_calls"),
+    ],
+    "arguments misplaced in the second call": [
+        call("ls", '{"a":1}'),
+        delta(tool_calls=[{"index": 1, "id": "b", "function": {"name": "rm", "args": {"p": 1}}}]),
+        delta(tool_calls=[{"index": 1, "function": {"arguments": "{}"}}]),
+        delta("tool_calls"),
+    ],
     "an error about processing": between_words({"message": "Error processing request"}),
     "an error about mapping": between_words({"code": 500, "message": "failure in mapping"}),
     "a bare code": between_words({"code": "Throttling"}),

@@ -93,6 +93,35 @@ def test_an_empty_reply_is_good_only_if_nothing_was_counted():
     assert "never arrived" in str(read(sse(counted)))
 
 
+@pytest.mark.parametrize("stop", ["STOP", "stop", "END_TURN"])
+def test_output_after_any_normal_reason_needs_another(stop):
+    cut = stream("So", stop=stop) + sse(chunk(" far"))
+    assert isinstance(read(cut), NetworkError)
+    assert read(cut + stream(".")).text == "So far."
+
+
+BARE = {"trafficType": "ON_DEMAND"}
+COUNTED = {"promptTokenCount": 5, "candidatesTokenCount": 2, "cacheTokensDetails": []}
+
+
+@pytest.mark.parametrize(
+    ("reports", "usage", "raw"),
+    [
+        ([BARE, BARE, BARE], None, BARE),
+        ([BARE, COUNTED, None], myco.TokenUsage(5, 2), COUNTED),
+        ([BARE, BARE, COUNTED | BARE], myco.TokenUsage(5, 2), COUNTED | BARE),
+        ([{"promptTokenCount": 9}, "odd", COUNTED], myco.TokenUsage(5, 2), COUNTED),
+        ([None, COUNTED, BARE], myco.TokenUsage(5, 2), COUNTED),
+        ([None, [], {"promptTokenCount": "5"}], myco.TokenUsage(5, 0), {"promptTokenCount": "5"}),
+    ],
+)
+def test_the_last_report_with_counts_holds(reports, usage, raw):
+    chunks = [chunk("So"), chunk(" far"), chunk(".", finishReason="STOP")]
+    body = sse(*(c | {"usageMetadata": r} for c, r in zip(chunks, reports, strict=True)))
+    output = read(body)
+    assert (output.text, output.usage, output.response.raw_usage) == ("So far.", usage, raw)
+
+
 def test_of_several_candidates_that_were_asked_for_the_first_is_read():
     reader = codec(extra_body={"generationConfig": {"candidateCount": 2}})
     assert read(stream("No", index=1) + stream("Yes"), reader).text == "Yes"
