@@ -39,7 +39,7 @@ class Body:
         self._waiting_since: float | None = None  # None while the consumer is away.
         self._timer: asyncio.Handle | None = None
         workarounds.make_lossless(response)
-        workarounds.ignore_chunk_ends(self._content)
+        workarounds.make_plain(self._content)
 
     async def read(self) -> bytes:
         """Whatever has arrived; empty at the end. Raises `GenerateError`."""

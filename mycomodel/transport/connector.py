@@ -55,7 +55,7 @@ class _Handler(workarounds.LosslessHandler, asyncio.BufferedProtocol):
         if self._waiter:  # For a response's head. Its body gets a plain stream from the start.
             head, blank_line, data = data.partition(b"\r\n\r\n")
             self.data_received(head + blank_line)
-            workarounds.ignore_chunk_ends(self._payload)
+            workarounds.make_plain(self._payload)
         if data:
             self.data_received(data)
 
@@ -106,7 +106,9 @@ class Connector(aiohttp.TCPConnector):
 
     def _release(self, key: ConnectionKey, protocol: Any, *, should_close: bool = False) -> None:
         protocol.keep_until = monotonic() + protocol.keep_seconds
-        super()._release(key, protocol, should_close=should_close)
+        # A server that answered before it had read the request may never read the rest.
+        has_unsent = bool(protocol.transport and protocol.transport.get_write_buffer_size())
+        super()._release(key, protocol, should_close=should_close or has_unsent)
 
     async def _wrap_create_connection(
         self, *_: Any, addr_infos: list[Any], req: aiohttp.ClientRequest, **settings: Any

@@ -116,10 +116,10 @@ class _PlainStream(aiohttp.StreamReader):
         return False
 
 
-def ignore_chunk_ends(content: aiohttp.StreamReader | None) -> None:
-    """aiohttp counts and notes each HTTP chunk, which is an eighth of the cost of a token.
+def make_plain(content: aiohttp.StreamReader | None) -> None:
+    """Keep no totals and no ends of HTTP chunks, which are an eighth of the cost of a token.
 
-    Retire when it does so only for a caller of `readchunk`.
+    Retire when aiohttp keeps them only for a caller that asks.
     """
     if type(content) is aiohttp.StreamReader:
         content.__class__ = _PlainStream

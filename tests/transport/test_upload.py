@@ -1,6 +1,7 @@
 """How the shared pool writes a request, and reads the head of its response."""
 
 import asyncio
+import socket
 
 import aiohttp
 import pytest
@@ -9,6 +10,7 @@ import mycomodel as myco
 from mycomodel.transport.pool import shared_session
 from mycomodel.transport.upload import _PIECE_BYTES
 from tests.support.client import HELLO, ask, model_at, result_of
+from tests.support.server import error
 
 
 @pytest.mark.parametrize(
@@ -45,6 +47,26 @@ async def test_a_connection_whose_upload_was_cut_is_not_used_again(server):
     server.connections[0].transport.resume_reading()
     await server.all_closed()
     assert (await ask(server, HELLO)).text == "Hello"
+
+
+@pytest.mark.usefixtures("tls_engine")
+@pytest.mark.parametrize("secure", [False, True])
+async def test_a_connection_with_unsent_bytes_is_not_used_again(server, tls_server, secure):
+    def shrink_buffers(connection):
+        connection.transport.pause_reading()
+        sock = connection.transport.get_extra_info("socket")
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+
+    server = tls_server if secure else server
+    assert (await ask(server, [shrink_buffers, HELLO])).text == "Hello"
+    session = await shared_session(asyncio.get_running_loop())
+    ((handler, _),) = next(iter(session.connector._conns.values()))
+    handler.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
+    asyncio.get_running_loop().call_later(0.05, server.connections[0].transport.write, error(413))
+    one_piece = [myco.UserMessage("x" * (_PIECE_BYTES - 1000))]
+    assert (await result_of(model_at(server), one_piece)).status == 413
+    assert (await ask(server, HELLO, idle_timeout=5)).text == "Hello"
+    assert len(server.connections) == 2
 
 
 @pytest.mark.parametrize("interim", [b"", b"HTTP/1.1 100 Continue\r\n\r\n"])

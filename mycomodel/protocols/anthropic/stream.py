@@ -18,7 +18,6 @@ from mycomodel.protocols.decoding.values import (
     require_storable,
     unsupported_output,
 )
-from mycomodel.protocols.failures import classify
 from mycomodel_wire import anthropic as wire
 
 _BLOCKS = by_tag(wire.Block)
@@ -68,9 +67,7 @@ class AnthropicReader(Reader[wire.Event]):
             self._on_event_without_output(event)
 
     def _on_event_without_output(self, event: wire.Event) -> None:
-        raw = self.untyped_event()
-        if type(event) is wire.Error:
-            raise classify.in_stream(self.frame[1])
+        raw = self.untyped_event()  # Raises for `wire.Error` too.
         # Their fields are optional, so a misnamed delta decodes as any of them.
         if isinstance(delta := raw.get("delta"), dict) and has_tag(delta, _DELTAS):
             raise MalformedResponseError(f"a {event.__struct_config__.tag} holds a {delta['type']}")
@@ -245,11 +242,11 @@ class AnthropicReader(Reader[wire.Event]):
 
 def _add_compaction(usage: wire.Usage, iterations: list[wire.Iteration]) -> None:
     """The totals leave out its tokens, which show only here."""
-    for each in iterations:
-        if each.type == "compaction" and usage.input_tokens is not None:
-            usage.input_tokens += each.input_tokens or 0
-        if each.type == "compaction" and usage.output_tokens is not None:
-            usage.output_tokens += each.output_tokens or 0
+    compactions = [each for each in iterations if each.type == "compaction"]
+    if usage.input_tokens is not None:
+        usage.input_tokens += sum(each.input_tokens or 0 for each in compactions)
+    if usage.output_tokens is not None:
+        usage.output_tokens += sum(each.output_tokens or 0 for each in compactions)
 
 
 def _is_hosted(block: object) -> bool:

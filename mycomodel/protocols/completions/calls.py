@@ -140,7 +140,7 @@ class CallSorter:
     def doubtful_frames(self) -> list[Frame]:
         """Those that may hold arguments in a field that `Chunk` lacks. Ask after `settle`."""
         for call in self.calls:
-            if call.block.text.strip() in ("", "{}"):
+            if ":" not in call.block.text:  # It has no argument.
                 return self._empty_openings + self._empty_fragments
         return self._empty_fragments
 

@@ -46,10 +46,10 @@ class ConverseReader(Reader[wire.Event]):
             if self._blocks.slots:
                 raise MalformedResponseError("a second message began inside the first")
         elif name == b"messageStop":
-            self.untyped_event()  # Raises for an error, here and below.
+            self.require_no_error()
             self._on_stop(event)
         elif name == b"metadata":
-            self.untyped_event()
+            self.require_no_error()
             self._on_metadata(event)
         elif name.endswith(b"Exception"):
             fields = self.untyped_event()

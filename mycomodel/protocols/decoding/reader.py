@@ -153,13 +153,18 @@ class Reader(ABC, Generic[Event]):
 
         Raises if it holds an error, which decodes as any struct whose fields are optional.
         """
+        payload = payload or self.frame[1]
         try:
-            event = self.parse(payload or self.frame[1])
+            event = self.parse(payload)
         except ValueError as error:  # A struct skips what is too deep to build.
             raise MalformedResponseError(f"an event is malformed: {error}") from None
         if shapes.holds_error(event):
-            raise classify.in_stream(event)
+            raise classify.in_stream(payload)
         return event
+
+    def require_no_error(self) -> None:
+        """For an event that ends the reply."""
+        self.untyped_event()
 
     def skip(self, unknown: Any) -> None:
         """Pass over something that is not understood, unless it may be an error or output."""

@@ -5,7 +5,6 @@ their signed thinking.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -60,8 +59,15 @@ class Prefix(Generic[Turn]):
 
     def deferred_digest(self) -> Callable[[], str]:
         """`digest`, for when a reply turns out to need it. It holds only the turns not hashed."""
-        turns = self.turns[self._hashed : self.end]
-        return partial(_digest_of, self._spell, self._signed_form, self._options, self._hash, turns)
+        spell, signed_form, options = self._spell, self._signed_form, self._options
+        turns, hash = self.turns[self._hashed : self.end], self._hash
+
+        def digest() -> str:
+            rest = Prefix(spell, signed_form, options, None)
+            rest.turns, rest.end, rest._hash = turns, len(turns), hash and hash.copy()
+            return rest.digest()
+
+        return digest
 
     def settle(self) -> Settled[Turn]:
         """From now on, all before the current run is only bytes."""
@@ -86,20 +92,6 @@ class Prefix(Generic[Turn]):
                 self._unsettled.append((items, lines))
             self._hashed = self.end
         return self._hash
-
-
-def _digest_of(
-    spell: Callable[[Sequence[Turn], ResolvedOptions], list[Any]],
-    signed_form: Callable[[bytes], bytes],
-    options: ResolvedOptions,
-    hash: "HASH | None",
-    turns: list[Turn],
-) -> str:
-    prefix: Prefix[Turn] = Prefix(
-        spell, signed_form, options, Settled([], [], hash) if hash else None
-    )
-    prefix.turns, prefix.end = turns, len(turns)
-    return prefix.digest()
 
 
 def preamble_digest(options: ResolvedOptions) -> str:

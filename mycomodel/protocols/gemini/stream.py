@@ -58,8 +58,9 @@ class GeminiReader(Reader[wire.Chunk]):
         self._calls = Calls(self.builder, self._items)
         self._sources = Sources()
         self._token: str | None = None
-        self._last_usage = _NO_COUNTS
-        self._usage_payload = b""  # That of the last chunk with counts, or else with any usage.
+        self._last_usage: wire.Usage | None = None
+        # The last chunks whose usage had no counts, as on Vertex before the end, and had some.
+        self._uncounted = self._counted = b""
         self._has_steady_id = False
         self._lacks_something = False
 
@@ -74,10 +75,12 @@ class GeminiReader(Reader[wire.Chunk]):
             self.response_id = chunk.responseId
         self.builder.model = chunk.modelVersion or self.builder.model
         if usage := chunk.usageMetadata:
-            if usage == self._last_usage:
-                self._usage_payload = self.frame[1]
-            elif usage != _NO_COUNTS:  # Vertex's early reports have none.
-                self._on_usage(usage)
+            if usage == _NO_COUNTS:
+                self._uncounted = self.frame[1]
+            else:
+                self._counted = self.frame[1]
+                if usage != self._last_usage:
+                    self._on_usage(usage)
         if chunk.promptFeedback:
             self._on_feedback(chunk.promptFeedback)
         self._lacks_something = not chunk.candidates
@@ -91,7 +94,7 @@ class GeminiReader(Reader[wire.Chunk]):
         if self._lacks_something:
             check_unknown_fields(self.untyped_event(), self.skip)
         elif self.stops:
-            self.untyped_event()  # Raises for an error beside the reason.
+            self.require_no_error()
 
     def on_undecoded(self, event: dict[str, Any]) -> None:
         super().on_undecoded(_with_sound_usage(event))
@@ -108,7 +111,7 @@ class GeminiReader(Reader[wire.Chunk]):
         return isinstance(config, dict) and config.get("candidateCount", 1) != 1
 
     def _on_usage(self, usage: wire.Usage) -> None:
-        self._last_usage, self._usage_payload = usage, self.frame[1]
+        self._last_usage = usage
         # Zeros are left out, and counts can fall, so each report replaces all of the one before.
         thoughts = usage.thoughtsTokenCount or 0
         output = (usage.candidatesTokenCount or 0) + thoughts
@@ -223,8 +226,8 @@ class GeminiReader(Reader[wire.Chunk]):
             raise MalformedResponseError("the reply is unfinished, and has no token to continue it")
         self.builder.flush()
         self._sources.cite(self.builder)
-        if self._usage_payload:
-            self.usage.note(self.untyped_event(self._usage_payload)["usageMetadata"])
+        for payload in filter(None, (self._uncounted, self._counted)):
+            self.usage.note(self.untyped_event(payload)["usageMetadata"])
         usage = self.usage.raw or {}
         self.metadata["service_tier"] = usage.get("serviceTier") or usage.get("trafficType")
         self.metadata["grounding"] = self._sources.others or None

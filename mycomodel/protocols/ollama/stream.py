@@ -1,6 +1,5 @@
 """Ollama's lines as parts. Calls come whole, and the last line has `done` and the counts."""
 
-from operator import attrgetter
 from typing import Any
 
 from mycomodel.messages import Piece
@@ -18,7 +17,6 @@ from mycomodel_wire import ollama as wire
 
 _READ_IN_CHUNK = frozenset(wire.Chunk.__struct_fields__)
 _READ_IN_DELTA = frozenset(wire.Delta.__struct_fields__)
-_arguments_of = attrgetter("function.arguments")
 
 
 class OllamaReader(Reader[wire.Chunk]):
@@ -35,12 +33,7 @@ class OllamaReader(Reader[wire.Chunk]):
             raise classify.in_stream(chunk.error)
         if not builder.started:
             builder.model = chunk.model or builder.model
-        has_output = delta and (
-            all(map(_arguments_of, delta.tool_calls))
-            if delta.tool_calls
-            else delta.content or delta.thinking
-        )
-        if chunk.done or not has_output:
+        if chunk.done or not (delta and (delta.content or delta.thinking)) or delta.tool_calls:
             self._inspect(chunk)
         if delta:
             if delta.thinking:

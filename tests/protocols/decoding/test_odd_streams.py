@@ -52,7 +52,7 @@ BAD_CHAT = {
     "arguments misplaced in the second call": [
         call("ls", '{"a":1}'),
         delta(tool_calls=[{"index": 1, "id": "b", "function": {"name": "rm", "args": {"p": 1}}}]),
-        delta(tool_calls=[{"index": 1, "function": {"arguments": "{}"}}]),
+        delta(tool_calls=[{"index": 1, "function": {"arguments": "{ }"}}]),
         delta("tool_calls"),
     ],
     "an error about processing": between_words({"message": "Error processing request"}),

@@ -108,10 +108,10 @@ COUNTED = {"promptTokenCount": 5, "candidatesTokenCount": 2, "cacheTokensDetails
     ("reports", "usage", "raw"),
     [
         ([BARE, BARE, BARE], None, BARE),
-        ([BARE, COUNTED, None], myco.TokenUsage(5, 2), COUNTED),
+        ([BARE, COUNTED, None], myco.TokenUsage(5, 2), COUNTED | BARE),
         ([BARE, BARE, COUNTED | BARE], myco.TokenUsage(5, 2), COUNTED | BARE),
         ([{"promptTokenCount": 9}, "odd", COUNTED], myco.TokenUsage(5, 2), COUNTED),
-        ([None, COUNTED, BARE], myco.TokenUsage(5, 2), COUNTED),
+        ([None, COUNTED, BARE], myco.TokenUsage(5, 2), COUNTED | BARE),
         ([None, [], {"promptTokenCount": "5"}], myco.TokenUsage(5, 0), {"promptTokenCount": "5"}),
     ],
 )

@@ -156,3 +156,8 @@ def test_damage_never_raises(edits):
     for at, size, data in edits:
         damaged[at : at + size] = data
     assert isinstance(read(bytes(damaged)), myco.GenerateOutput | myco.GenerateError)
+
+
+@pytest.mark.parametrize("beside", [{"errors": [{"message": "no luck"}]}, {"text": "lost"}])
+def test_an_error_or_text_beside_a_call_fails_the_reply(beside):
+    assert isinstance(read(ndjson(call(city="Oslo") | beside, end())), myco.GenerateError)
