@@ -32,7 +32,7 @@ class ResponseInfo(Struct, frozen=True, kw_only=True):
         return f"<ResponseInfo {self.id!r} from {self.provider}>"
 
 
-class TokenLogprob(Struct, frozen=True):
+class TokenLogprob(Struct, frozen=True, gc=False):
     """A token, the natural logarithm of its probability, and the likeliest tokens at its place."""
 
     token: str

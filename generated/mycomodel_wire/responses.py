@@ -233,13 +233,19 @@ class TextDone(
     logprobs: Any = None
 
 
+class DonePart(Struct, gc=False, kw_only=True):
+    type: str | None = None
+    text: str | None = None
+    refusal: str | None = None
+
+
 class PartDone(
     Struct, gc=False, kw_only=True, tag_field='type', tag='response.content_part.done'
 ):
     item_id: str | None = None
     output_index: int | None = None
     content_index: int | None = None
-    part: MessagePart | None = None
+    part: DonePart | None = None
 
 
 class RefusalDone(

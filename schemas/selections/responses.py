@@ -115,7 +115,8 @@ EVENT = Union(
             "PartDone",
             "item_id output_index content_index",
             "response.content_part.done",
-            {"part": MESSAGE_PART},
+            # It repeats the log probabilities, which are slow to build.
+            {"part": Struct("DonePart", "type text refusal", "output_text refusal")},
         ),
         Struct("RefusalDone", "refusal", "response.refusal.done"),
         Struct("SummaryDone", DONE + " summary_index", "response.reasoning_summary_text.done"),

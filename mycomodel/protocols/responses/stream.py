@@ -172,7 +172,7 @@ class ResponsesReader(Reader[wire.Event]):
         if not item.block.pieces and not index:
             self.builder.complete(item.block, text or "")
 
-    def _on_other_part(self, part: wire.MessagePart) -> None:
+    def _on_other_part(self, part: wire.MessagePart | wire.DonePart) -> None:
         if part.refusal and not self.refusal:
             self.refusal.append(part.refusal)
         elif part.text is None and part.type not in (None, "refusal", "output_text"):
