@@ -149,7 +149,8 @@ class PartBuilder:
         if not final.startswith(so_far):
             return False
         block.held = ""
-        self.add(block, final[len(so_far) :])
+        if rest := final[len(so_far) :]:
+            self.add(block, rest)
         return True
 
     def complete_text(self, block: Block, final: str) -> None:

@@ -27,19 +27,21 @@ def lay_out(
 def _piece(item: Item | HostedItem, builder: PartBuilder) -> Piece | None:
     if isinstance(item, HostedItem):
         return item.piece()
-    block, state = item.block, dict[str, Any]()
-    match latest := item.latest:
-        case wire.MessageItem():
-            return builder.text_piece(block, {"phase": latest.phase} if latest.phase else {})
-        case wire.CallItem():
-            state = {"namespace": latest.namespace} if latest.namespace else {}
-            return Piece("call", block.refs, state=state)
-        case wire.ReasoningItem():
-            if item.is_done and latest.encrypted_content:  # An earlier copy may be partial.
-                state["encrypted_content"] = latest.encrypted_content
-            if block.refs:
-                state["content"] = list(block.refs)
-            refs = tuple(ref for summary in item.summaries.values() for ref in summary.refs)
-            # A summary by itself is of no use to the provider, and is refused.
-            return Piece("reasoning", refs, state=state) if state else None
-    return None
+    block, latest = item.block, item.latest
+    if type(latest) is wire.MessageItem:
+        return builder.text_piece(block, {"phase": latest.phase} if latest.phase else {})
+    if type(latest) is wire.CallItem:
+        named = {"namespace": latest.namespace} if latest.namespace else {}
+        return Piece("call", block.refs, state=named)
+    return _reasoning_piece(item, latest) if type(latest) is wire.ReasoningItem else None
+
+
+def _reasoning_piece(item: Item, latest: wire.ReasoningItem) -> Piece | None:
+    state: dict[str, Any] = {}
+    if item.is_done and latest.encrypted_content:  # An earlier copy may be partial.
+        state["encrypted_content"] = latest.encrypted_content
+    if item.block.refs:
+        state["content"] = list(item.block.refs)
+    refs = tuple(ref for summary in item.summaries.values() for ref in summary.refs)
+    # A summary by itself is of no use to the provider, and is refused.
+    return Piece("reasoning", refs, state=state) if state else None

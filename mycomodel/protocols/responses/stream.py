@@ -84,7 +84,8 @@ class ResponsesReader(Reader[wire.Event]):
         if type(event) is wire.TextDone:
             item = self._item_of(wire.MessageItem, event.item_id, event.output_index)
             self._on_part_done(item, event.content_index, event.text)
-            self.logprobs += read_logprobs(event.logprobs)
+            if event.logprobs:
+                self.logprobs += read_logprobs(event.logprobs)
         elif type(event) is wire.PartDone:
             if event.part and event.part.type == "output_text":
                 item = self._item_of(wire.MessageItem, event.item_id, event.output_index)
@@ -186,28 +187,32 @@ class ResponsesReader(Reader[wire.Event]):
         has_blob = isinstance(item.latest, wire.ReasoningItem) and item.latest.encrypted_content
         if not was_done or (isinstance(described, wire.ReasoningItem) and not has_blob):
             item.latest, item.is_done = described, True
-        match described:
-            case wire.MessageItem(content=parts):
-                builder.complete_text(block, "".join([part.text or "" for part in parts or ()]))
-                self.is_cut |= described.status == "incomplete"
-                is_cited, has_logprobs = bool(block.citations), bool(self.logprobs)
-                for part in parts or ():
-                    self._on_other_part(part)
-                    self.logprobs += () if has_logprobs else read_logprobs(part.logprobs)
-                    for annotation in () if is_cited else part.annotations or ():
-                        self._cite(block, annotation)
-            case wire.CallItem():
-                block.name = block.name or described.name or ""
-                builder.open(block)
-                builder.complete_call(block, described.arguments or "")
-                block.closed = described.status not in _UNFINISHED
-                self.is_cut |= described.status == "incomplete"
-            case wire.ReasoningItem():
-                self._complete_reasoning(item, described)
-            case wire.ImageItem() if described.result and not block.pieces:
-                form = described.output_format or "png"
-                media_type = "image/svg+xml" if form == "svg" else f"image/{form}"
-                builder.add(block, f"data:{media_type};base64,{described.result}")
+        if type(described) is wire.MessageItem:
+            self._complete_message(block, described)
+        elif type(described) is wire.CallItem:
+            block.name = block.name or described.name or ""
+            builder.open(block)
+            builder.complete_call(block, described.arguments or "")
+            block.closed = described.status not in _UNFINISHED
+            self.is_cut |= described.status == "incomplete"
+        elif type(described) is wire.ReasoningItem:
+            self._complete_reasoning(item, described)
+        elif type(described) is wire.ImageItem and described.result and not block.pieces:
+            form = described.output_format or "png"
+            media_type = "image/svg+xml" if form == "svg" else f"image/{form}"
+            builder.add(block, f"data:{media_type};base64,{described.result}")
+
+    def _complete_message(self, block: Block, described: wire.MessageItem) -> None:
+        parts = described.content or ()
+        self.builder.complete_text(block, "".join([part.text or "" for part in parts]))
+        self.is_cut |= described.status == "incomplete"
+        is_cited, has_logprobs = bool(block.citations), bool(self.logprobs)
+        for part in parts:
+            self._on_other_part(part)
+            if part.logprobs and not has_logprobs:
+                self.logprobs += read_logprobs(part.logprobs)
+            for annotation in () if is_cited else part.annotations or ():
+                self._cite(block, annotation)
 
     def _complete_reasoning(self, item: Item, described: wire.ReasoningItem) -> None:
         """Some servers stream one form of reasoning and repeat it in the other; one is taken."""
