@@ -78,7 +78,9 @@ OPTIONS = st.fixed_dictionaries(
 @given(histories(max_turns=3), OPTIONS, st.sampled_from(sorted(PROVIDERS)), st.data())
 def test_any_request_fits(protocol, messages, options, dialect, data):
     modes = ["none", "adaptive", "budget"] if protocol is ANTHROPIC else ["none", "effort"]
-    model = codec(protocol, dialect=dialect, thinking=data.draw(st.sampled_from(modes)))
+    # The canned reply counts five input tokens, which on Ollama shows a prompt that was cut.
+    rules = myco.Dialect(provider=dialect, truncates_prompts=False)
+    model = codec(protocol, dialect=rules, thinking=data.draw(st.sampled_from(modes)))
     if not capabilities_of(model.config).structured_output:
         options.pop("output_schema", None)
     # After an answer, media that this server cannot read becomes a note.
