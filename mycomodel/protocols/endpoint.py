@@ -44,7 +44,6 @@ class Endpoint:
         self._query = quote(base.query, _URL_SAFE)
         self._key_headers = _key_headers(driver, self.dialect, given, self._path)
         self._has_auth = backend.auth is not None
-        self._signer: Signer | None = None
         try:
             self._own_headers = checked_headers(backend.headers or {})
         except ValueError as error:
@@ -54,14 +53,16 @@ class Endpoint:
             *url_secrets(backend.base_url),
             *url_secrets(backend.proxy or ""),
         ]
+        """The values in the configuration that no error may show."""
+        self._last_redactor: tuple[list[str], Redactor] | None = None
+        self._signer: Signer | None = None
         if isinstance(token := backend.auth_token, str):
             if not is_header_value(token.strip()):
                 raise ModelCreationError(
                     "auth_token holds a line break or another control character"
                 )
             self._secrets.append(token)
-            self._signer = self.signer(token)
-        self._last_redactor: tuple[list[str], Redactor] | None = None
+            self._signer = TokenSigner(token.strip(), self._key_headers)
         if backend.auth and "authorization" in self._own_headers:
             raise ModelCreationError(_AUTH_AND_HEADER)
         if self.userinfo:

@@ -1,7 +1,7 @@
 """Writes a request for the shared pool: its head with the body's first piece, and then the rest.
 
-aiohttp's own writer takes a task for every body, and copies each piece of a large one. This
-sets private attributes, which `test_workarounds.py` lists.
+aiohttp's own writer takes a task for every body, and copies each piece of a large one. Retire
+this when it does neither. It sets private attributes, which `test_workarounds.py` guards.
 """
 
 import asyncio
